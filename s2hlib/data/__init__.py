@@ -1,0 +1,1 @@
+"""Datasets, real and procedural, and their augmentation."""

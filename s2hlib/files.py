@@ -1,0 +1,31 @@
+"""Where files live, and how they are written without ever being half there."""
+
+import os
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+from s2hlib.errors import InputError
+
+ASSETS = Path(__file__).parent / "assets"
+
+
+def cache_folder() -> Path:
+    """The home of downloads and prepared data: `S2H_CACHE`, or `~/.cache/s2hlib`."""
+    return Path(os.environ.get("S2H_CACHE") or Path.home() / ".cache" / "s2hlib")
+
+
+@contextmanager
+def replacing(path: str | os.PathLike[str]) -> Iterator[Path]:
+    """Yield a scratch path that replaces `path` if, and only if, the block succeeds."""
+    path = Path(path)
+    scratch = path.parent / f".{os.getpid()}.{path.name}"
+    try:
+        path.parent.mkdir(parents=True, exist_ok=True)
+        try:
+            yield scratch
+            scratch.replace(path)
+        finally:
+            scratch.unlink(missing_ok=True)
+    except OSError as error:
+        raise InputError(f"{path}: cannot write it ({error.strerror or error})") from error

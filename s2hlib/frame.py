@@ -1,0 +1,110 @@
+"""Aligning a person to the networks' frame, and putting the result back."""
+
+from dataclasses import dataclass, replace
+
+import cv2
+import numpy as np
+
+from s2hlib.labels import HEAD, Region
+
+Size = tuple[int, int]  # height, width
+MARGIN = 0.05  # of the body's height, above and below, as in StyleGAN-Human
+
+
+def resize(array: np.ndarray, size: Size) -> np.ndarray:
+    """Resize a picture or a float map: area averages going down, cubic going up."""
+    method = cv2.INTER_AREA if size[0] < array.shape[0] else cv2.INTER_CUBIC
+    return cv2.resize(array, size[::-1], interpolation=method)
+
+
+def resize_labels(labels: np.ndarray, size: Size, smooth: float = 0.0) -> np.ndarray:
+    """Resize a label map by resizing each label's mask: indices must never be interpolated.
+
+    `smooth` rounds the borders with a Gaussian of that many source pixels.
+    """
+    best, result = np.zeros(size, np.uint8), np.zeros(size, np.uint8)
+    for label in np.flatnonzero(np.bincount(labels.ravel())):
+        mask = (labels == label).astype(np.uint8) * 255
+        share = resize(cv2.GaussianBlur(mask, (0, 0), smooth) if smooth else mask, size)
+        result[share > best] = label
+        np.maximum(best, share, out=best)
+    return result
+
+
+@dataclass(frozen=True)
+class Frame:
+    """A box on a canvas, in the canvas's pixels. It may reach past the edges."""
+
+    top: int
+    left: int
+    height: int
+    width: int
+    canvas: Size
+
+    @classmethod
+    def centred(cls, y: float, x: float, height: float, aspect: float, canvas: Size) -> "Frame":
+        """The box around (y, x) that is `aspect` times as tall as it is wide."""
+        width = max(1, round(height / aspect))
+        height = max(1, round(width * aspect))
+        return cls(round(y - height / 2), round(x - width / 2), height, width, canvas)
+
+    @classmethod
+    def around(cls, mask: np.ndarray, aspect: float = 2.0) -> "Frame":
+        """Frame the figure in a mask (H, W): centred on the torso, with nothing cropped."""
+        left, top, width, height = cv2.boundingRect((mask > 0).astype(np.uint8))
+        torso = np.nonzero(mask[top + height // 6 : top + height // 2 + 1])[1]
+        centre = float(torso.mean()) + 0.5 if torso.size else left + width / 2
+        span = max(height * (1 + 2 * MARGIN) / aspect, width * 1.04)
+        slack = (span - width * 1.04) / 2
+        centre = float(np.clip(centre, left + width / 2 - slack, left + width / 2 + slack))
+        return cls.centred(top + height / 2, centre, span * aspect, aspect, _size(mask))
+
+    @classmethod
+    def around_head(cls, regions: np.ndarray) -> "Frame":
+        """A square around the face, a quarter of the body tall, in a map that has a head."""
+        face = np.isin(regions, (Region.FACE, Region.GLASSES))
+        rows, columns = np.nonzero(face if face.any() else np.isin(regions, HEAD))
+        side = 0.24 * cv2.boundingRect((regions > 0).astype(np.uint8))[3]
+        return cls.centred(float(rows.mean()), float(columns.mean()), side, 1.0, _size(regions))
+
+    def scaled(self, canvas: Size) -> "Frame":
+        """The same box on a resized copy of the canvas."""
+        zoom = canvas[0] / self.canvas[0]
+        y, x = (self.top + self.height / 2) * zoom, (self.left + self.width / 2) * zoom
+        return self.centred(y, x, self.height * zoom, self.height / self.width, canvas)
+
+    def inverse(self) -> "Frame":
+        """The canvas, seen as a box on this frame."""
+        height, width = self.canvas
+        size = (self.height, self.width)
+        return replace(
+            self, top=-self.top, left=-self.left, height=height, width=width, canvas=size
+        )
+
+    def cut(self, array: np.ndarray, fill: float = 0) -> np.ndarray:
+        """The box's pixels, unscaled, with `fill` wherever it leaves the canvas."""
+        box = np.full((self.height, self.width, *array.shape[2:]), fill, array.dtype)
+        top, left = max(self.top, 0), max(self.left, 0)
+        inside = array[top : max(self.top + self.height, 0), left : max(self.left + self.width, 0)]
+        box[top - self.top :, left - self.left :][: inside.shape[0], : inside.shape[1]] = inside
+        return box
+
+    def crop(self, array: np.ndarray, size: Size, fill: float = 255) -> np.ndarray:
+        """Canvas to frame, for a picture or a float map."""
+        return resize(self.cut(array, fill), size)
+
+    def paste(self, array: np.ndarray, fill: float = 255) -> np.ndarray:
+        """Frame to canvas: the inverse of `crop`."""
+        return self.inverse().cut(resize(array, (self.height, self.width)), fill)
+
+    def crop_labels(self, labels: np.ndarray, size: Size) -> np.ndarray:
+        """Canvas to frame, for a label map."""
+        return resize_labels(self.cut(labels), size)
+
+    def paste_labels(self, labels: np.ndarray) -> np.ndarray:
+        """Frame to canvas: the inverse of `crop_labels`."""
+        return self.inverse().cut(resize_labels(labels, (self.height, self.width)))
+
+
+def _size(array: np.ndarray) -> Size:
+    return array.shape[0], array.shape[1]

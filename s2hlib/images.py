@@ -1,0 +1,91 @@
+"""Reading and writing pictures. Inside the library a picture is RGB uint8 (H, W, 3)."""
+
+import io
+import os
+import warnings
+from pathlib import Path
+
+import numpy as np
+from PIL import Image, ImageCms, ImageOps, PngImagePlugin
+
+from s2hlib.errors import InputError
+from s2hlib.files import replacing
+
+Source = str | os.PathLike[str] | Image.Image | np.ndarray
+MAX_PIXELS = 150_000_000
+
+
+def describe(source: Source, role: str) -> str:
+    """How messages refer to an input: its path, or else its role, such as "the sketch"."""
+    return os.fspath(source) if isinstance(source, str | os.PathLike) else f"the {role}"
+
+
+def read(source: Source, role: str = "image") -> np.ndarray:
+    """Any image as it looks in a viewer: upright, in sRGB, with transparency on white."""
+    name = describe(source, role)
+    try:
+        if isinstance(source, np.ndarray):
+            return _as_seen(_from_array(source))
+        if isinstance(source, Image.Image):
+            return _as_seen(source)
+        with (
+            warnings.catch_warnings(action="ignore", category=Image.DecompressionBombWarning),
+            Image.open(source) as image,
+        ):
+            return _as_seen(image)
+    except Image.DecompressionBombError as error:
+        raise InputError(f"{name}: larger than {MAX_PIXELS // 10**6} megapixels") from error
+    except Image.UnidentifiedImageError as error:
+        raise InputError(f"{name}: not an image, or in a format that cannot be read") from error
+    except (OSError, ValueError, SyntaxError, TypeError, ImageCms.PyCMSError) as error:
+        cause = getattr(error, "strerror", None) or error
+        raise InputError(f"{name}: cannot read the {role} ({cause})") from error
+
+
+def _from_array(array: np.ndarray) -> Image.Image:
+    if array.ndim == 3 and array.shape[2] == 1:
+        array = array[..., 0]
+    if array.size == 0 or array.ndim < 2 or array.shape[2:] not in ((), (3,), (4,)):
+        raise ValueError(f"its shape is {array.shape}, not (H, W), (H, W, 3) or (H, W, 4)")
+    if array.dtype == np.uint8:
+        return Image.fromarray(array)
+    white = 65535 if array.dtype == np.uint16 else 255 if array.dtype.kind in "iu" else 1
+    if not (array.min() >= 0 and array.max() <= white):
+        raise ValueError(f"{array.dtype} values must lie between 0 and {white}")
+    return Image.fromarray(np.rint(array * (255 / white)).astype(np.uint8))
+
+
+def _as_seen(image: Image.Image) -> np.ndarray:
+    if image.width * image.height > MAX_PIXELS:
+        raise Image.DecompressionBombError
+    image = ImageOps.exif_transpose(image)
+    if image.mode.startswith("I"):  # Pillow would clip 16-bit grey, not scale it
+        image = Image.fromarray((np.asarray(image) >> 8).astype(np.uint8))
+    if (profile := image.info.get("icc_profile")) and image.mode in ("RGB", "RGBA", "CMYK"):
+        mode = "RGBA" if image.mode == "RGBA" else "RGB"
+        srgb = ImageCms.createProfile("sRGB")
+        image = (
+            ImageCms.profileToProfile(image, io.BytesIO(profile), srgb, outputMode=mode) or image
+        )
+    if image.has_transparency_data:
+        image = Image.alpha_composite(Image.new("RGBA", image.size, "white"), image.convert("RGBA"))
+    return np.array(image.convert("RGB"))
+
+
+def paletted(labels: np.ndarray, colours: np.ndarray) -> Image.Image:
+    """A label map (H, W) as a palette image, whose indices are the labels."""
+    image = Image.fromarray(labels.astype(np.uint8))
+    image.putpalette(colours.tobytes())
+    return image
+
+
+def save(image: Image.Image, path: str | os.PathLike[str]) -> None:
+    """Write atomically, in the format of the suffix. A PNG keeps the text in `image.info`."""
+    if Image.registered_extensions().get(Path(path).suffix.lower()) not in Image.SAVE:
+        raise InputError(f"{path}: unknown image format; end the name in .png")
+    text = PngImagePlugin.PngInfo()
+    for key, value in image.info.items():
+        if isinstance(key, str) and isinstance(value, str):
+            text.add_text(key, value)
+    with replacing(path) as scratch:
+        image.save(scratch, pnginfo=text, quality=95)
