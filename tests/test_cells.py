@@ -1,0 +1,90 @@
+"""Snapping must repair a network's misplaced borders and patches, and keep what it alone knows."""
+
+import cv2
+import numpy as np
+import pytest
+
+from s2hlib.cells import snap
+from s2hlib.labels import Region, Stroke
+
+BOXES = {  # top, bottom, left, right
+    Region.FACE: (30, 90, 105, 150),
+    Region.TORSO_SKIN: (90, 112, 116, 140),
+    Region.TOP: (112, 230, 90, 166),
+    Region.ARM: (115, 270, 166, 174),
+    Region.SKIRT: (230, 340, 84, 160),
+    Region.LEG: (340, 460, 110, 128),
+    Region.SHOE: (460, 485, 110, 128),
+}
+TRUTH = np.zeros((512, 256), np.uint8)
+for region, (top, bottom, left, right) in BOXES.items():
+    TRUTH[top:bottom, left:right] = region
+
+
+def outline(regions):
+    """Two-pixel strokes, one pixel on each side of every border."""
+    edges = cv2.morphologyEx(regions, cv2.MORPH_GRADIENT, np.ones((3, 3), np.uint8))
+    return np.where(edges > 0, Stroke.PLAIN, Stroke.PAPER).astype(np.uint8)
+
+
+def network(regions, shift=(2, 3)):
+    """Soft and misplaced probabilities (len(Region), H, W)."""
+    moved = np.roll(regions, shift, (0, 1))
+    return np.stack([cv2.GaussianBlur((moved == r).astype("f4"), (0, 0), 1.5) for r in Region])
+
+
+def worst_iou(found, truth=TRUTH):
+    labels = np.union1d(found, truth)
+    return min(
+        ((found == r) & (truth == r)).sum() / ((found == r) | (truth == r)).sum() for r in labels
+    )
+
+
+def test_borders_move_to_the_middle_of_the_strokes():
+    assert worst_iou(network(TRUTH).argmax(axis=0)) < 0.6
+    found = snap(network(TRUTH), outline(TRUTH))
+    assert found.dtype == np.uint8
+    assert worst_iou(found) > 0.97
+
+
+def test_patches_lose_the_vote_despite_small_gaps():
+    patchy, strokes = TRUTH.copy(), outline(TRUTH)
+    patchy[130:170, 100:150] = Region.OUTER
+    patchy[250:300, 90:115] = Region.TROUSERS
+    patchy[190:215, 130:160] = Region.SKIRT
+    patchy[310:314, 130:134] = Region.BACKGROUND
+    patchy[400:404, 30:34] = Region.BAG
+    strokes[180:184] = strokes[:, 145:149] = 0
+    assert worst_iou(snap(network(patchy), strokes)) > 0.93
+
+
+@pytest.mark.parametrize(
+    ("part", "neighbour"),
+    [
+        (Region.TORSO_SKIN, Region.FACE),
+        (Region.SHOE, Region.LEG),
+        (Region.SKIRT, Region.TOP),
+        (Region.FACE, Region.BACKGROUND),
+    ],
+)
+def test_an_undrawn_border_is_the_networks(part, neighbour):
+    strokes = outline(np.where(part == TRUTH, neighbour, TRUTH).astype(np.uint8))
+    assert worst_iou(snap(network(TRUTH, (1, 1)), strokes)) > 0.85
+
+
+def test_a_big_gap_does_not_drain_the_garment():
+    strokes = outline(TRUTH)
+    strokes[130:210, 80:100] = 0
+    assert worst_iou(snap(network(TRUTH), strokes)) > 0.93
+
+
+def test_a_limb_drawn_as_one_line_survives():
+    regions, strokes = TRUTH.copy(), outline(TRUTH)
+    regions[149:153, 30:90], strokes[150:152, 30:90] = Region.ARM, Stroke.PLAIN
+    assert (snap(network(regions, (0, 0)), strokes)[150:152, 35:85] == Region.ARM).all()
+
+
+@pytest.mark.parametrize("stroke", [Stroke.PAPER, Stroke.PLAIN])
+def test_without_cells_the_network_decides(stroke):
+    found = snap(network(TRUTH, (0, 0)), np.full_like(TRUTH, stroke))
+    assert ((found > 0) == (TRUTH > 0)).mean() > 0.99
