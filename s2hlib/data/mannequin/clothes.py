@@ -144,7 +144,7 @@ def paint_trousers(canvas: Canvas, anatomy: Anatomy, trousers: Trousers, waist: 
         canvas.fill(Region.TROUSERS, *outline, seat.down(0, CROTCH - 0.1, waist + 0.05), top,
                     piece=piece)  # fmt: skip
         piece = None
-        canvas.stroke(seat.across(waist + 0.14))
+        canvas.stroke(top + (0, 0.14))
         if trousers.pockets:
             pocket = (side * 0.55, waist + 0.18), (side * 0.67, waist + 0.45), (side, waist + 0.6)
             canvas.stroke(seat.line(*pocket))

@@ -34,7 +34,8 @@ class HeadPainter:
         self.chin = np.array([anatomy.neck[0] + 0.05 * self.turned, CHIN + 0.06])
         self.wide = 1 + 0.37 * self.novice + 0.06 * anatomy.body.weight + 0.15 * self.turned**2
         self.bulk = 0.06 + 0.03 * head.volume
-        self.hair: int | None = None
+        self.hair: int | None = None  # pieces that both passes add to
+        self.brim: int | None = None
 
     def _place(self, points: Points, wide: float | None = None) -> np.ndarray:
         return (np.multiply(points, (wide or self.wide, 1)) - (0, 1)) @ self.axes + self.chin
@@ -55,7 +56,7 @@ class HeadPainter:
         """The far part of a brim, and hair that hangs behind the shoulders."""
         if self.head.hat == "brimmed":
             brim = ellipse((0, 0.3), self.head.brim / self.wide, 0.1 + 0.2 * self.head.brim)
-            self.canvas.fill(Region.HAT, self._place(brim))
+            self.brim = self.canvas.fill(Region.HAT, self._place(brim))
         if not self.anatomy.pose.back:
             self._hanging_hair()
 
@@ -182,9 +183,9 @@ class HeadPainter:
             reach, depth = self.head.brim / self.wide, 0.1 + 0.2 * self.head.brim
             edge = curve((reach, 0.3), (0.45, 0.32), (0, 0.26), (-0.45, 0.32), (-reach, 0.3))
             brim = np.vstack([ellipse((0, 0.3), reach, depth, 180, 360), edge])
-            piece = self.canvas.fill(Region.HAT, self._place(brim))
+            self.canvas.fill(Region.HAT, self._place(brim), piece=self.brim)
             crown = curve((-r, 0.13), (-0.34, -0.17), (0, -0.26), (0.34, -0.17), (r, 0.13))
-            self.canvas.fill(Region.HAT, self._place(crown), piece=piece)
+            self.canvas.fill(Region.HAT, self._place(crown), piece=self.brim)
             self._stroke(crown, curve((-r, 0.13), (0, 0.13), (r, 0.13)))
             self._stroke(curve((-r, 0.02), (0, 0.01), (r, 0.02)))
             return
