@@ -11,12 +11,16 @@ import numpy as np
 from s2hlib.labels import GARMENTS, Region
 
 GAP = 3.0  # a ball of this radius cannot roll through a gap that counts as closed
+WIDE_GAP = 7.0  # the same, for gaps that count as closed between different garments
 SLACK = 5.0  # how far the network may misplace a border
 SURE = 0.8  # a probability that the network does not give to a guess
 SPECK = 12  # pixels; less than a pair of glasses
 UNKNOWN = 0  # while labels spread, they are stored plus one
 CLOTH = Region.TOP  # stands for every garment type until the types are decided
 
+_TYPES = np.array(GARMENTS, np.uint8)
+_UPPER = np.isin(_TYPES, (Region.TOP, Region.OUTER))
+_LOWER = np.isin(_TYPES, (Region.SKIRT, Region.TROUSERS))
 _CROSS = cv2.getStructuringElement(cv2.MORPH_CROSS, (3, 3))
 _SQUARE = np.ones((3, 3), np.uint8)
 
@@ -34,7 +38,7 @@ def snap(probabilities: np.ndarray, strokes: np.ndarray) -> np.ndarray:
     votes[:, Region.BACKGROUND] *= 0.6  # a lost limb is worse than a filled chink
     regions = votes.argmax(axis=1).astype(np.uint8).take(cells)
     regions = _with_undrawn_parts(regions, guess, confidence, clearance)
-    regions = _with_garment_types(regions, cells, probabilities)
+    regions = _with_garment_types(regions, cells, clearance, probabilities)
 
     # Labels advance into a stroke from both sides, and meet along its middle.
     regions = _spread((regions + 1) * free, ~free)
@@ -49,10 +53,10 @@ def snap(probabilities: np.ndarray, strokes: np.ndarray) -> np.ndarray:
     return _without_specks(regions)
 
 
-def find_cells(clearance: np.ndarray) -> np.ndarray:
+def find_cells(clearance: np.ndarray, radius: float = GAP) -> np.ndarray:
     """Number the cells (H, W) from 1, given each pixel's distance to a stroke; strokes get 0."""
-    count, cores = cv2.connectedComponents((clearance > GAP).astype(np.uint8), connectivity=4)
-    cells = _spread(cores.astype(np.uint16), clearance > 0, steps=int(GAP) + 2)
+    count, cores = cv2.connectedComponents((clearance > radius).astype(np.uint8), connectivity=4)
+    cells = _spread(cores.astype(np.uint16), clearance > 0, steps=int(1.5 * radius) + 1)
     # What the ball never reached, a finger or a strap, makes cells of its own.
     narrow = (cells == UNKNOWN) & (clearance > 0)
     _, others = cv2.connectedComponents(narrow.astype(np.uint8), connectivity=4)
@@ -122,40 +126,52 @@ def _with_undrawn_parts(
 
 
 def _with_garment_types(
-    regions: np.ndarray, cells: np.ndarray, probabilities: np.ndarray
+    regions: np.ndarray, cells: np.ndarray, clearance: np.ndarray, probabilities: np.ndarray
 ) -> np.ndarray:
-    """Replace `CLOTH` with one garment type per cell, or two if the waist was not drawn."""
-    cloth = np.flatnonzero((regions == CLOTH) & (cells > 0))
+    """Replace `CLOTH` with one garment type per cell, unless the cell plainly holds more."""
+    is_cloth = (regions == CLOTH) & (cells > 0)
+    cloth = np.flatnonzero(is_cloth)
     if not cloth.size:
         return regions
-    cell, row = cells.take(cloth), cloth // cells.shape[1]
+    # A sleeve and a trouser leg that both leak into the background share a cell, but no vote.
+    count, pieces = cv2.connectedComponents(is_cloth.astype(np.uint8), connectivity=4)
+    _, cell = np.unique(cells.take(cloth) * count + pieces.take(cloth), return_inverse=True)
+    row = cloth // cells.shape[1]
     own = np.stack([probabilities[garment].take(cloth) for garment in GARMENTS])
     wide = np.stack([cv2.blur(probabilities[g], (41, 41)).take(cloth) for g in GARMENTS])
     # Checks and pleats cut a garment into small cells, which also listen to their surroundings.
     area = np.bincount(cell)
-    heard = own + wide * (400 / (200 + area[cell]))
-    votes = np.stack([np.bincount(cell, weight) for weight in heard], axis=1)
-    types = np.array(GARMENTS, np.uint8)
-    choice = types[votes.argmax(axis=1)][cell]
+    votes = _sums(cell, own + wide * (400 / (200 + area[cell])))
+    votes *= own.sum(axis=1) ** 0.25  # in doubt, prefer a garment that is worn elsewhere
+    choice = _TYPES[votes.argmax(axis=1)][cell]
 
-    upper, lower = (
-        np.isin(types, (Region.TOP, Region.OUTER)),
-        np.isin(types, (Region.SKIRT, Region.TROUSERS)),
-    )
-    above, below = own[upper].sum(axis=0), own[lower].sum(axis=0)
+    # An undrawn waist is the row that best divides top from bottom. Patches have no such row.
+    above, below = own[_UPPER].sum(axis=0), own[_LOWER].sum(axis=0)
     both = np.minimum(np.bincount(cell, above > SURE), np.bincount(cell, below > SURE))
     for index in np.flatnonzero(both > np.maximum(0.12 * area, 200)):
         inside = cell == index
-        # The waist is the row that best divides them. Mere patches have no such row.
         lean = np.bincount(row[inside], (above - below)[inside]).cumsum()
         waist = lean.argmax()
         if min(lean[waist], lean[waist] - lean[-1]) > 0.7 * both[index]:
-            top, bottom = (types[(votes[index] * side).argmax()] for side in (upper, lower))
-            is_top = np.where(abs(row - waist) < 20, above > below, row < waist)
+            top, bottom = (_TYPES[(votes[index] * side).argmax()] for side in (_UPPER, _LOWER))
+            is_top = np.where(abs(row - waist) < 2 * SLACK, above > below, row < waist)
             choice[inside] = np.where(is_top, top, bottom)[inside]
+
+    # A wider gap joins two garments. A larger ball parts them again, if one clearly disagrees.
+    room = find_cells(clearance, WIDE_GAP).take(cloth)
+    votes, area = _sums(room, own), np.bincount(room)
+    heard = np.bincount(room, (own * (choice == _TYPES[:, None])).sum(axis=0))
+    apart = (area > 300) & (votes.max(axis=1) > 3 * heard)
+    choice = np.where(apart[room], _TYPES[votes.argmax(axis=1)][room], choice)
+
     regions = regions.copy()
     regions.put(cloth, choice)
     return regions
+
+
+def _sums(groups: np.ndarray, weights: np.ndarray) -> np.ndarray:
+    """Add up weights (K, N) within groups (N,), giving (groups, K)."""
+    return np.stack([np.bincount(groups, weight) for weight in weights], axis=1)
 
 
 def _without_specks(regions: np.ndarray) -> np.ndarray:

@@ -43,23 +43,28 @@ def read_drawing(source: images.Source) -> Drawing:
     canvas = picture.shape[0], picture.shape[1]
     if is_negative(picture):
         picture = 255 - picture
-    step = -(-max(canvas) // WORKING_SIDE)
-    ink = find_ink(shrink(picture, step))
+    ink, step = _reduced_ink(picture)
     if is_photograph(ink):
         raise InputError(
             f"{name}: this is a photograph, not a drawing; "
             "the sketch and the reference may be swapped"
         )
-    figure = isolate(ink.mask)
-    if not figure.any():
+    figure, corner = isolate(ink.mask), np.zeros((2, 1), int)
+    left, top, width, height = cv2.boundingRect(figure)
+    if step > 1 and 0 < max(height, 2 * width) < 0.8 * SIZE[0]:  # small on a large page: look again
+        corner = np.maximum(np.array([[top], [left]]) - height // 4, 0) * step
+        bottom, right = (np.array([top + height, left + width]) + height // 4) * step
+        ink, step = _reduced_ink(picture[corner[0, 0] : bottom, corner[1, 0] : right])
+        figure = isolate(ink.mask)
+        left, top, width, height = cv2.boundingRect(figure)
+    if not height:
         cause = "it holds only specks or writing" if ink.mask.any() else "the page is blank"
         raise InputError(f"{name}: no figure in the sketch; {cause}")
 
     # From here on, work in a box around the figure, at least as fine as the frame.
-    left, top, width, height = cv2.boundingRect(figure)
     box = Frame(top - 4, left - 4, height + 8, width + 8, figure.shape)
-    corner = np.array([[box.top], [box.left]]) * step
-    ink = Ink(box.cut(ink.absorbed), box.cut(ink.darkness), box.cut(figure))
+    corner += np.array([[box.top], [box.left]]) * step
+    ink = Ink(box.cut(ink.absorbed), box.cut(figure))
     zoom = int(np.ceil(0.9 * SIZE[0] / max(height, 2 * width)))
     lines = centre_lines(ink, zoom)
     rows, columns = points_of(lines)
@@ -73,13 +78,22 @@ def read_drawing(source: images.Source) -> Drawing:
     return Drawing(_redraw(in_frame, labels), frame)
 
 
+def _reduced_ink(picture: np.ndarray) -> tuple[Ink, int]:
+    """The ink at a working size, and how many of the picture's pixels lie along one of its own."""
+    step = -(-max(picture.shape) // WORKING_SIDE)
+    return find_ink(shrink(picture, step)), step
+
+
 def _redraw(points: np.ndarray, labels: np.ndarray) -> np.ndarray:
     """Draw labelled points (2, N), at the frame's scale, with a 2-pixel pen."""
     strokes = np.zeros(SIZE, np.uint8)
     rows, columns = np.clip(points - 0.5, 0, np.array(SIZE)[:, None] - 1).astype(int)
     strokes[rows, columns] = labels
     strokes *= thin(strokes > 0)
-    return cv2.dilate(strokes, np.ones((2, 2), np.uint8))
+    strokes = cv2.dilate(strokes, np.ones((2, 2), np.uint8))
+    # Pencil grain leaves crumbs no bigger than two dabs of the pen.
+    _, pieces = cv2.connectedComponents(strokes)
+    return strokes * (np.bincount(pieces.ravel()) > 8).take(pieces)
 
 
 def silhouette(mask: np.ndarray, gap: float = 0.05) -> np.ndarray:
@@ -94,15 +108,14 @@ def silhouette(mask: np.ndarray, gap: float = 0.05) -> np.ndarray:
 
 def isolate(mask: np.ndarray) -> np.ndarray:
     """The part of an ink mask that is the figure: empty if there is none."""
-    extent = max(cv2.boundingRect(mask)[2:])
-    step = 1 + extent // 600
+    step = 1 + max(cv2.boundingRect(mask)[2:]) // 600
     marks = 1 - shrink(1 - mask, step)
     # Pieces are marks that all but touch, as the grains of a pencil line do.
     _, pieces, stats, _ = cv2.connectedComponentsWithStats(cv2.dilate(marks, square(3)))
     sizes = stats[:, 2:4].max(axis=1)
     sizes[0] = 0
     wanted = sizes > max(7, 0.015 * sizes.max())  # specks must not link the figure to a note
-    wanted &= ~_boxes(pieces, stats)
+    wanted &= ~_page_edges(pieces, stats)
     wanted &= ~_writing(marks, pieces, stats, wanted)
     figure = _gather(marks * wanted.take(pieces))
     if cv2.boundingRect(figure)[3] * step < max(SMALLEST_FIGURE, 0.03 * min(mask.shape)):
@@ -113,23 +126,27 @@ def isolate(mask: np.ndarray) -> np.ndarray:
     return mask & inside[: mask.shape[0], : mask.shape[1]]
 
 
-def _boxes(pieces: np.ndarray, stats: np.ndarray) -> np.ndarray:
-    """Which pieces (N,) are empty rectangles around much of the page, such as a sheet's edge."""
-    found = np.zeros(len(stats), bool)
+def _page_edges(pieces: np.ndarray, stats: np.ndarray) -> np.ndarray:
+    """Which pieces (N,) are slivers along the picture's edge, or empty boxes around much of it."""
+    start, size = stats[:, :2], stats[:, 2:4]
+    at_edge = (start == 0) | (start + size == pieces.shape[::-1])
+    found = (at_edge & (8 * size < size[:, ::-1])).any(axis=1)
     for index in 1 + np.flatnonzero(stats[1:, 2] * stats[1:, 3] > 0.25 * pieces.size):
         piece = (pieces == index).astype(np.uint8)
         hull = cv2.convexHull(cv2.findNonZero(piece))
         within = cv2.fillConvexPoly(np.zeros_like(piece), hull, 1)
-        within = cv2.erode(within, square(0.15 * stats[index, 2:4].min()), borderValue=0)
+        within = cv2.erode(within, square(0.5 * stats[index, 2:4].min()), borderValue=0)
         boxy = cv2.contourArea(hull) > 0.85 * np.prod(cv2.minAreaRect(hull)[1])
-        found[index] = boxy and (piece & within).sum() < 0.05 * stats[index, 4]
+        empty = (piece & within).sum() < 0.05 * stats[index, 4]
+        content = cv2.boundingRect(within * (pieces > 0))[3]  # a boxy coat frames no figure
+        found[index] |= boxy and empty and content > 0.6 * cv2.boundingRect(within)[3]
     return found
 
 
 def _writing(
     marks: np.ndarray, pieces: np.ndarray, stats: np.ndarray, wanted: np.ndarray
 ) -> np.ndarray:
-    """Which pieces (N,) are notes: low, wide rows of many upright strokes, and what is among them."""
+    """Which pieces (N,) are notes: low, wide rows of upright strokes, and marks among them."""
     heights = stats[:, 3] * wanted
     tallest = max(heights.max(), 0.3 * len(marks))
     letters = marks * (wanted & (heights < 0.12 * tallest)).take(pieces)
@@ -150,8 +167,10 @@ def _gather(marks: np.ndarray) -> np.ndarray:
     if not marks.any():
         return marks
     reach = square(0.03 * cv2.boundingRect(marks)[3])  # the gaps that a quick hand leaves
+    pad = len(reach)
+    marks = np.pad(marks, pad)
     count, groups, stats, centres = cv2.connectedComponentsWithStats(cv2.dilate(marks, reach))
-    widths, heights = stats[:, 2] - len(reach) + 1, stats[:, 3] - len(reach) + 1
+    widths, heights = stats[:, 2] - pad + 1, stats[:, 3] - pad + 1
     chosen = np.zeros(count, bool)
     chosen[1 + np.argmax((heights * np.sqrt(stats[:, 4] * np.minimum(widths, heights)))[1:])] = True
     while True:
@@ -165,7 +184,7 @@ def _gather(marks: np.ndarray) -> np.ndarray:
         stray = (np.maximum(widths, heights) < 0.03 * height) | (widths > 8 * heights)
         joining = near & ~(chosen | neighbour | stray)
         if not joining.any():
-            return figure
+            return figure[pad:-pad, pad:-pad]
         chosen |= joining
 
 
@@ -173,7 +192,7 @@ def centre_lines(ink: Ink, zoom: int = 1) -> np.ndarray:
     """One-pixel lines along strokes and around filled areas, `zoom` times the size of the ink."""
     mask, absorbed = ink.mask, ink.absorbed
     height = cv2.boundingRect(mask)[3] * zoom
-    mask = _without_pinholes(mask, (0.006 * height / zoom) ** 2)
+    mask = _without_pinholes(mask, height / zoom)
     if zoom > 1:  # a threshold below a half keeps one-pixel diagonals in one piece
         mask = (cv2.resize(mask * 255, None, fx=zoom, fy=zoom) > 100).astype(np.uint8)
     depth = cv2.distanceTransform(mask, cv2.DIST_L2, 3)
@@ -187,26 +206,33 @@ def centre_lines(ink: Ink, zoom: int = 1) -> np.ndarray:
         away = cv2.distanceTransform((depth <= radius).astype(np.uint8), cv2.DIST_L2, 3)
         hollow = (depth > pen) & (away < radius)
         if hollow.sum() > 0.05 * np.count_nonzero(mask):  # only then is there room for detail
-            hollow &= ~_seams(cv2.resize(absorbed, None, fx=zoom, fy=zoom), 0.012 * height)
+            hollow &= ~_seams(cv2.resize(absorbed, None, fx=zoom, fy=zoom), hollow, 0.012 * height)
         mask = mask * ~hollow
     return thin(mask)
 
 
-def _without_pinholes(mask: np.ndarray, area: float) -> np.ndarray:
-    """Fill the holes in grainy ink that are under `area` pixels: each would thin to a loop."""
+def _without_pinholes(mask: np.ndarray, height: float) -> np.ndarray:
+    """Fill the holes in grainy ink, in a figure `height` pixels tall: each would thin to a loop."""
     outlines, tree = cv2.findContours(mask, cv2.RETR_CCOMP, cv2.CHAIN_APPROX_SIMPLE)
-    holes = [o for o, links in zip(outlines, tree[0], strict=True) if links[3] >= 0]
-    small = [hole for hole in holes if cv2.contourArea(hole) < area + 2]
-    return cv2.drawContours(mask.copy(), small, -1, 1, cv2.FILLED)
+    inked = cv2.blur(mask * 255, square(0.05 * height).shape) / np.float32(255)
+    grain = []
+    for outline, (*_, parent) in zip(outlines, tree[0], strict=True):
+        x, y = outline[0, 0]
+        side = 0.025 if inked[y, x] > 0.7 else 0.006  # crayon leaves larger holes than a line does
+        if parent >= 0 and cv2.contourArea(outline) < (side * height) ** 2 + 2:
+            grain.append(outline)
+    return cv2.drawContours(mask.copy(), grain, -1, 1, cv2.FILLED)
 
 
-def _seams(absorbed: np.ndarray, pen: float) -> np.ndarray:
-    """Inside filled areas: where darker lines up to `pen` pixels run, or two colours meet."""
+def _seams(absorbed: np.ndarray, filled: np.ndarray, pen: float) -> np.ndarray:
+    """In `filled` areas: where darker lines up to `pen` pixels wide run, or two colours meet."""
     smooth = cv2.blur(absorbed, (3, 3))
     fills = cv2.morphologyEx(smooth, cv2.MORPH_OPEN, square(pen))
     steps = cv2.morphologyEx(fills, cv2.MORPH_GRADIENT, square(5))
-    change = cv2.max(cv2.subtract(smooth, fills), steps)
-    return cv2.inRange(change, (0, 0, 0), (48, 48, 48)) == 0  # 400000 to 800000 is a step of 64
+    red, green, blue = cv2.split(cv2.max(cv2.subtract(smooth, fills), steps))
+    change = cv2.max(cv2.max(red, green), blue)
+    # From 400000 to 800000 is a step of 64. In crayon, a seam must also stand out from the grain.
+    return change > 48 + 3 * np.median(change[filled][::7])
 
 
 def _removable() -> np.ndarray:

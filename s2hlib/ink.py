@@ -20,7 +20,6 @@ class Ink:
     """What was put on a page."""
 
     absorbed: np.ndarray  # uint8 (H, W, 3)
-    darkness: np.ndarray  # uint8 (H, W), the most absorbed channel
     mask: np.ndarray  # the marks, without grain, rules or scan borders
 
 
@@ -57,13 +56,18 @@ def shrink(picture: np.ndarray, step: int) -> np.ndarray:
 
 def find_ink(picture: np.ndarray) -> Ink:
     """Separate the ink from the paper in a dark-on-light picture (H, W, 3)."""
-    absorbed = 255 - cv2.divide(picture, cv2.max(_paper(picture), (1, 1, 1, 0)), scale=255)
+    paper = _paper(picture)
+    absorbed = cv2.divide(cv2.subtract(paper, picture), paper, scale=255)  # 0 where paper is 0
     red, green, blue = cv2.split(absorbed)
     darkness = cv2.max(cv2.max(red, green), blue)
     # The lighter half of any drawing is paper: its spread is the grain that ink must clear.
-    low, middle = np.percentile(darkness[::5, ::5], (10, 40))
+    sample = darkness[::5, ::5][paper[::5, ::5, 1] > 0]
+    low, middle = np.percentile(sample, (10, 40)) if sample.size else (0, 0)
     floor = min(middle + 3.5 * (middle - low), 60) + 12
-    darkness = _without_rules(darkness, floor)
+    if sample.size:
+        left, top, width, height = cv2.boundingRect(cv2.extractChannel(paper, 1))
+        sheet = np.s_[top : top + height, left : left + width]
+        darkness[sheet] = _without_rules(darkness[sheet], floor)
     marks = darkness[darkness > floor]
     strength = np.percentile(marks[:: 1 + marks.size // 5000], 95) if marks.size else 255
     # A line ends at a third of its peak. That drops JPEG's ripples, but not grey beside black.
@@ -74,7 +78,7 @@ def find_ink(picture: np.ndarray) -> Ink:
     clear = np.zeros(count, np.uint8)
     clear[pieces[darkness > max(floor + 8, 0.25 * strength)]] = 1
     clear[0] = 0
-    return Ink(absorbed, darkness, clear.take(pieces))
+    return Ink(absorbed, clear.take(pieces))
 
 
 def _rim(array: np.ndarray) -> np.ndarray:
@@ -100,6 +104,12 @@ def _paper(picture: np.ndarray) -> np.ndarray:
             covered.astype(np.uint8), cv2.DIST_L2, 3, labelType=cv2.DIST_LABEL_PIXEL
         )
         blank = np.maximum(blank, blank[~covered][nearest - 1])
+    # With a desk on three sides or more, only the sheet counts: black paper can show no ink.
+    bright = np.bincount(plains[0.7 * grey > np.percentile(_rim(grey), 75)], minlength=count)
+    sheet = (bright > 0.1 * grey.size)[plains] & (plains > 0)
+    if sheet.any():
+        hull = cv2.convexHull(cv2.findNonZero(sheet.astype(np.uint8)))
+        blank *= cv2.fillConvexPoly(np.zeros_like(grey), hull, 1)[..., None]
     # Err on the dark side of a sheet's edge, or the edge itself would come out as a line.
     blank = cv2.blur(cv2.erode(blank, square(7)), (3, 3))
     return cv2.resize(blank, None, fx=step, fy=step)[: picture.shape[0], : picture.shape[1]]
@@ -111,19 +121,19 @@ def _without_rules(darkness: np.ndarray, floor: float) -> np.ndarray:
     step = 1 + max(height, width) // 400
     marks = (255 - shrink(255 - darkness, step) > floor).astype(np.uint8)
     # A filled figure holds long straight lines too. Thick marks are rules only at the very edge.
-    inner = np.s_[marks.shape[0] // 16 : -marks.shape[0] // 16, marks.shape[1] // 16 :]
-    inner = inner[0], slice(inner[1].start, -marks.shape[1] // 16)
+    inner = tuple(slice(side // 16, side - side // 16) for side in marks.shape)
     marks[inner] -= cv2.morphologyEx(marks, cv2.MORPH_OPEN, square(5))[inner]
 
+    # No figure has a straight stroke from top to toe.
+    darkness = _erase(darkness.T, _straight_lines(marks.T, 0.88 * height / step), step, floor).T
     # Spread arms or a hem can span a narrow page, so a level line needs company or an outer place.
-    level = _straight_lines(marks, min(0.85 * width, 0.5 * height) / step)
-    middles = np.sort(level.mean(axis=1)) * step / height
-    if (np.diff(middles) > 0.012).sum() < 5 or np.ptp(middles) < 0.5:
-        level = _straight_lines(marks, 0.92 * width / step)
-        level = level[abs(level.mean(axis=1) * step / height - 0.45) > 0.35]
-    upright = _straight_lines(marks.T, 0.88 * height / step)
-    darkness = _erase(darkness, (level + 0.5) * step, step, floor)
-    return _erase(darkness.T, (upright + 0.5) * step, step, floor).T
+    length = min(0.85 * width, 0.5 * height) / step
+    middles = np.sort(_straight_lines(marks, length).mean(axis=1)) * step / height
+    if (np.diff(middles) > 0.012).sum() >= 5 and np.ptp(middles) > 0.5:
+        darkness = _erase(darkness, _straight_lines(marks, 0.7 * length), step, floor)
+    level = _straight_lines(marks, max(0.92 * width, 0.45 * height) / step)
+    level = level[abs(level.mean(axis=1) * step / height - 0.45) > 0.35]
+    return _erase(darkness, level, step, floor)
 
 
 def _straight_lines(marks: np.ndarray, length: float) -> np.ndarray:
@@ -134,23 +144,60 @@ def _straight_lines(marks: np.ndarray, length: float) -> np.ndarray:
     return (distance - np.cos(angle) * [0, marks.shape[1]]) / np.sin(angle) - 0.5
 
 
-def _erase(darkness: np.ndarray, lines: np.ndarray, reach: int, floor: float) -> np.ndarray:
-    """Erase along level `lines`, sparing darker ink and strokes that come out on both sides."""
+def _erase(darkness: np.ndarray, lines: np.ndarray, step: int, floor: float) -> np.ndarray:
+    """Erase along level `lines`, found at 1/`step` scale, but spare darker or crossing strokes."""
     if not len(lines):
         return darkness
-    band = np.zeros(darkness.shape, np.uint8)
-    for left, right in np.rint(lines).astype(int).tolist():
-        cv2.line(band, (0, left), (band.shape[1], right), 1, 3 * reach + 1)
-    marks = darkness[(band > 0) & (darkness > floor)]
-    limit = 1.3 * np.percentile(marks, 75) if marks.size else 0
+    height, width = darkness.shape
+    ends = np.rint((lines + 0.5) * step).astype(int)
+    # How dark a rule is: the usual peak of a cut across one.
+    rows = np.linspace(ends[:, 0], ends[:, 1], 32).astype(int)
+    rows = rows + np.arange(-step, step + 1)[:, None, None]
+    columns = np.linspace(0, width - 1, 32).astype(int)[:, None]
+    shades = np.median(darkness[rows.clip(0, height - 1), columns].max(axis=0), axis=0)
+    if shades.max() <= floor:  # erased already
+        return darkness
+    limit = 1.4 * np.median(shades[shades > floor])
+    band = np.zeros((height, width), np.uint8)
+    for left, right in ends[shades > floor].tolist():
+        cv2.line(band, (0, left), (width, right), 1, 3 * step + 1)
     erased = np.where((band > 0) & (darkness <= limit), 0, darkness)
-    bridged = cv2.morphologyEx(erased, cv2.MORPH_CLOSE, np.ones((6 * reach + 1, 1), np.uint8))
+    bridged = cv2.morphologyEx(erased, cv2.MORPH_CLOSE, np.ones((6 * step + 1, 1), np.uint8))
     return np.minimum(darkness, bridged)
 
 
 def is_photograph(ink: Ink) -> bool:
-    """Whether this is a colour photograph of a scene or a person, and not of a drawing."""
-    return False
+    """Whether this is a colour photograph of a person, and not a drawing or a photo of one.
+
+    Refusing a drawing is the worse mistake, so every sign must agree. The thresholds lie just
+    outside the range of CCP's training photos, whole and cut out on white.
+    """
+    step = 1 + max(ink.mask.shape) // 300
+    colours = cv2.blur(ink.absorbed, (step, step))[::step, ::step]
+    marked = 1 - cv2.inRange(colours, (0, 0, 0), (30, 30, 30)) // 255
+    solid = cv2.morphologyEx(marked, cv2.MORPH_OPEN, square(7))
+    inner = cv2.erode(solid, square(5)) > 0
+    if inner.mean() < 0.01 or solid.sum() < 0.35 * marked.sum():
+        return False  # lines, not areas
+    pixels = ink.absorbed[::step, ::step][inner]
+    match, error = _nearest(pixels.astype(np.float32), _ABSORBED)
+    if ((error < 30) & ~np.isin(match, (Stroke.PAPER, Stroke.FACE, Stroke.PLAIN))).mean() > 0.35:
+        return False  # a fat pen in the palette
+    _, counts = np.unique(pixels @ [1, 2**8, 2**16], return_counts=True)
+    if np.sort(counts)[-12:].sum() > 0.8 * len(pixels):
+        return False  # a dozen colours: made in a paint program
+    grey = cv2.cvtColor(colours, cv2.COLOR_RGB2GRAY)
+    slopes = cv2.morphologyEx(cv2.medianBlur(grey, 5), cv2.MORPH_GRADIENT, square(3))
+    shaded = (slopes[inner] > 6).mean() > 0.18  # clip art is flat
+    colourful = (np.ptp(colours[inner], axis=1) > 25).mean() > 0.02
+    deep = np.percentile(grey[inner], 98) > 195  # crayon never gets as dark as a shadow
+    # A coloured-in drawing has an outline: a thin line at its edge, darker than the filling.
+    peaks = 255 - shrink(255 - cv2.cvtColor(ink.absorbed, cv2.COLOR_RGB2GRAY), step)
+    filling = cv2.dilate(cv2.medianBlur(peaks, 7), square(7))
+    lined = cv2.subtract(cv2.dilate(peaks, square(5)), filling) > 25
+    edge = solid > cv2.erode(solid, square(3))
+    outlined = lined[edge].sum() > 0.5 * edge.sum()
+    return bool(shaded and colourful and deep and not outlined)
 
 
 _ABSORBED = 255 - STROKE_COLOURS.astype(np.float32)
@@ -185,7 +232,13 @@ def label_strokes(absorbed: np.ndarray, points: Points) -> np.ndarray:
         return plain
     # A thin line is paler than its ink. The coloured lines show by how much: a face is half that.
     full = np.median(core[coloured].max(axis=1))
+    # Purple over teal has the tint of glasses, but navy is darker than both.
+    blend = (labels == Stroke.GLASSES) & ~exact & (core.mean(axis=1) < 0.85 * full)
+    labels[blend] = Stroke.GARMENT
     labels[~coloured & (core.mean(axis=1) < 0.75 * full)] = Stroke.FACE
+    # The darker side names a seam, so a filled face would lose its whole outline to the hair.
+    grey = cv2.erode(cv2.inRange(absorbed, (107, 107, 107), (147, 147, 147)), square(9))
+    labels[cv2.dilate(grey, square(15))[points] > 0] = Stroke.FACE
     return _agree(labels, np.where(exact, 3, 1), points)
 
 

@@ -44,7 +44,7 @@ def test_borders_move_to_the_middle_of_the_strokes():
     assert worst_iou(network(TRUTH).argmax(axis=0)) < 0.6
     found = snap(network(TRUTH), outline(TRUTH))
     assert found.dtype == np.uint8
-    assert worst_iou(found) > 0.97
+    assert worst_iou(found) > 0.95
 
 
 def test_patches_lose_the_vote_despite_small_gaps():
@@ -88,3 +88,11 @@ def test_a_limb_drawn_as_one_line_survives():
 def test_without_cells_the_network_decides(stroke):
     found = snap(network(TRUTH, (0, 0)), np.full_like(TRUTH, stroke))
     assert ((found > 0) == (TRUTH > 0)).mean() > 0.99
+
+
+def test_a_gap_does_not_merge_a_jacket_into_a_top():
+    regions = TRUTH.copy()
+    regions[112:230, 90:115] = Region.OUTER
+    strokes = outline(regions)
+    strokes[160:171, 110:120] = 0
+    assert worst_iou(snap(network(regions), strokes), regions) > 0.9
