@@ -108,7 +108,7 @@ def silhouette(mask: np.ndarray, gap: float = 0.05) -> np.ndarray:
 
 def isolate(mask: np.ndarray) -> np.ndarray:
     """The part of an ink mask that is the figure: empty if there is none."""
-    step = 1 + max(cv2.boundingRect(mask)[2:]) // 600
+    step = 1 + max(cv2.boundingRect(mask)[2:]) // 900  # any coarser, and letters run together
     marks = 1 - shrink(1 - mask, step)
     # Pieces are marks that all but touch, as the grains of a pencil line do.
     _, pieces, stats, _ = cv2.connectedComponentsWithStats(cv2.dilate(marks, square(3)))
@@ -159,7 +159,16 @@ def _writing(
         return np.zeros_like(wanted)
     zone = cv2.dilate(is_text.take(rows).astype(np.uint8), square(0.1 * tallest))
     covered = np.bincount(pieces[zone > 0], minlength=len(stats))
-    return (covered > 0.5 * stats[:, 4]) & (heights < 0.4 * tallest)
+    low = heights < 0.4 * tallest
+    found = low & (covered > 0.5 * stats[:, 4])
+    # Lines of text that touch each other, or a rule, make one tall piece at the zone's edge. A head
+    # may be there too, but it encloses most of its box, which writing never does.
+    for index in np.flatnonzero(wanted & low & ~found & (covered > 0)):
+        left, top, width, height = stats[index, :4]
+        piece = (pieces[top : top + height, left : left + width] == index).astype(np.uint8)
+        wide = width > 0.3 * tallest or covered[index] > 0.15 * stats[index, 4]
+        found[index] = wide and silhouette(piece, 0.1).mean() < 0.45
+    return found
 
 
 def _gather(marks: np.ndarray) -> np.ndarray:
