@@ -1,0 +1,48 @@
+"""Dividing a photo's own shading out of its cloth.
+
+A pixel is its ink's colour times the light that falls on it. Dividing by a blurred copy would
+mistake a wide dark stripe for a shadow. So we compare each pixel with its own ink instead.
+"""
+
+from dataclasses import replace
+
+import cv2
+import numpy as np
+
+from s2hlib.fabric import colour
+from s2hlib.fabric.sample import Sample
+
+STUDY = 250  # light varies slowly, so a person this tall shows enough of it
+SHADOW = 1.6  # inks of one hue whose brightness differs by less are one ink, lit and shaded
+
+
+def evenly_lit(sample: Sample) -> Sample:
+    """The sample with float32 pixels, as it would look under even light."""
+    small = sample.coarse
+    step = max(1, round(small.body_height / STUDY))  # skip pixels: averaging them would mix inks
+    pixels = small.pixels[::step, ::step].astype(np.float32) + 4  # black has no hue otherwise
+    study = Sample(pixels, small.clean[::step, ::step], small.body_height / step)
+    if study.clean.sum() < 16:
+        return sample
+    brightness = pixels.mean(2)
+    light = np.ones_like(brightness)
+    for reach in (0.12, 0.08, 0.04, 0.03):  # broad light first, so that the inks come out true
+        flat = pixels / light[..., None]
+        inks = colour.inks(flat[study.clean], 4)
+        ink = _brightness(inks)[colour.nearest(flat, inks)]
+        # Least squares for brightness = light × ink. Dark inks say little: there, keep the light.
+        doubt = 0.1 * np.mean(ink[study.clean] ** 2)
+        seen = study.average(brightness * ink, reach) + doubt * light
+        light = seen / (study.average(ink * ink, reach) + doubt)
+        light = cv2.GaussianBlur(light, (0, 0), study.length(reach) / 5)
+        light = (light / np.median(light[study.clean])).clip(0.5, 2)
+    return replace(sample, pixels=sample.pixels / sample.enlarge(light)[..., None])
+
+
+def _brightness(inks: np.ndarray) -> np.ndarray:
+    """The brightness (K,) of each RGB ink (K, 3), shared between inks that differ only in light."""
+    brightness = inks.mean(1)
+    hue = inks / brightness[:, None]
+    same = np.abs(hue[:, None] - hue).max(2) < 0.1
+    same &= np.abs(np.log(brightness[:, None] / brightness)) < np.log(SHADOW)
+    return (same @ brightness / same.sum(1)).astype(np.float32)

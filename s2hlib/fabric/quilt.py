@@ -1,0 +1,132 @@
+"""Irregular prints: image quilting (Efros and Freeman, 2001) on a tile that wraps around.
+
+Square patches of the sample are laid in rows. Each is chosen to agree with what it overlaps, and
+is cut along the line where the two differ least, which tends to run between the motifs.
+"""
+
+import cv2
+import numpy as np
+from numpy.lib.stride_tricks import sliding_window_view
+
+from s2hlib.fabric import colour
+from s2hlib.fabric.sample import Sample
+from s2hlib.frame import resize
+
+LARGEST, SMALLEST = 0.125, 0.012  # a patch's side, in body heights
+TILE = (0.6, 0.45)  # in body heights: more than most garments show
+MOST = (10, 8)  # rows and columns of patches, which bounds the time
+THUMB = 20  # patches are compared at about this many pixels a side
+CHOICES = 1200
+
+
+def quilt(sample: Sample, median: np.ndarray) -> np.ndarray | None:
+    """A float32 RGB tile around the Lab colour `median`, or None if no patch fits the sample."""
+    side = _patch_side(sample)
+    if side is None:
+        return None
+    corners, thumbs, excess = _patches(sample, side, median)
+    overlap = round(0.3 * side)
+    step = side - overlap
+    rows, columns = (
+        min(round(sample.length(t) / step), n) for t, n in zip(TILE, MOST, strict=True)
+    )
+    tile = np.zeros((rows * step, columns * step, 3), np.float32)
+    squares = (thumbs**2).reshape(len(thumbs), -1, 3) @ np.ones(3, np.float32)
+    wear, imbalance = np.zeros(len(corners)), np.zeros(3)
+
+    for row, column in np.ndindex(rows, columns):
+        y, x = (np.arange(side) + index * step for index in (row, column))
+        place = np.ix_(y % tile.shape[0], x % tile.shape[1])
+        # Top, left, bottom, right. The last row and column wrap around to meet the first.
+        laid = np.array([row > 0, column > 0, row == rows - 1, column == columns - 1])
+        old = tile[place]
+        known = _frame(laid, overlap * THUMB // side)
+        seen = (resize(old, (THUMB, THUMB)) * known[..., None]).ravel()
+        error = squares @ known.ravel() - 2 * thumbs @ seen + seen @ seen
+        error /= np.median(error) + 1e-6
+        # Agreement alone would choose the same few empty patches again and again.
+        best = np.argmin(error + 0.2 * wear + 0.5 * ((imbalance + excess) ** 2).sum(1))
+        wear += np.exp(-((corners - corners[best]) ** 2).sum(1) / (0.3 * side) ** 2)
+        imbalance += excess[best]
+        top, left = corners[best]
+        new = sample.pixels[top : top + side, left : left + side].astype(np.float32)
+        tile[place] = old + (new - old) * _cut(old, new, laid, overlap)[..., None]
+    return tile
+
+
+def _patch_side(sample: Sample) -> int | None:
+    """The largest side that leaves a fair choice of patches. Large patches keep motifs whole."""
+    small, share = sample.coarse, LARGEST
+    while share >= SMALLEST and small.length(share) >= 6:
+        if len(small.corners(small.length(share) + 2)) >= 0.12 * small.clean.sum():
+            return sample.length(share)
+        share *= 0.87
+    return None
+
+
+def _patches(sample: Sample, side: int, median: np.ndarray) -> tuple[np.ndarray, ...]:
+    """Typical patches: corners (N, 2), flattened thumbnails, and each one's excess (N, 3).
+
+    The excess is the share of a patch that lies above the median in L, a and b, less one half.
+    While the excesses sum to zero, the tile keeps the proportions of the garment's colours.
+    """
+    corners = sample.corners(side)
+    corners = corners[np.random.default_rng(0).integers(len(corners), size=CHOICES)]
+    height, width = (max(THUMB, round(length * THUMB / side)) for length in sample.clean.shape)
+    small = resize(sample.pixels.astype(np.float32), (height, width))
+    y, x = np.minimum(np.rint(corners * THUMB / side), (height - THUMB, width - THUMB)).T.astype(
+        int
+    )
+    thumbs = sliding_window_view(small, (THUMB, THUMB, 3))[y, x, 0].reshape(len(y), -1)
+
+    coarse = sample.coarse
+    share = side / sample.body_height
+    y, x = ((corners + side / 2) * coarse.body_height / sample.body_height).T.astype(int)
+    excess = coarse.average((coarse.lab > median).astype(np.float32), share)[y, x] - 0.5
+    means = coarse.average(coarse.lab, share)[y, x]
+    oddness = np.linalg.norm(means - np.median(colour.some(means), axis=0), axis=1)
+    typical = oddness <= np.percentile(oddness, 85)
+    return corners[typical], thumbs[typical], excess[typical]
+
+
+def _frame(laid: np.ndarray, width: int) -> np.ndarray:
+    """Ones along those sides of a thumbnail (THUMB, THUMB) that overlap earlier patches."""
+    known = np.zeros((THUMB, THUMB), np.float32)
+    for band, is_laid in zip(_bands(known, width), laid, strict=True):
+        band[:] = np.maximum(band, is_laid)
+    return known
+
+
+def _bands(square: np.ndarray, width: int) -> list[np.ndarray]:
+    """Views (side, width) of the top, left, bottom and right margins, each from its edge inward."""
+    return [view[:, :width] for view in (square.T, square, square.T[:, ::-1], square[:, ::-1])]
+
+
+def _cut(old: np.ndarray, new: np.ndarray, laid: np.ndarray, overlap: int) -> np.ndarray:
+    """How much of the new patch to show, (side, side), from 0 outside the seams to 1 inside."""
+    side = len(new)
+    size = min(side, 48)  # finer seams look no better
+    width = overlap * size // side
+    error = resize(cv2.transform(cv2.absdiff(old, new), np.ones((1, 3))), (size, size))
+    seams = _cheapest_paths(np.array(_bands(error, width)) ** 2)
+    shown = np.ones((size, size), np.float32)
+    for band, seam, is_laid in zip(_bands(shown, width), seams, laid, strict=True):
+        if is_laid:
+            band *= (np.arange(width) - seam[:, None] + 0.5).clip(0, 1)
+    return cv2.resize(shown, (side, side))
+
+
+def _cheapest_paths(cost: np.ndarray) -> np.ndarray:
+    """For costs (B, H, W), the column (B, H) in each row of the cheapest path from top to bottom."""
+    count, height, width = cost.shape
+    total = np.full((height, count, width + 2), np.inf, np.float32)
+    total[..., 1:-1] = cost.transpose(1, 0, 2)
+    for above, row in zip(total, total[1:], strict=False):
+        row[:, 1:-1] += np.minimum(np.minimum(above[:, :-2], above[:, 2:]), above[:, 1:-1])
+    paths = np.empty((count, height), int)
+    for index in range(count):
+        column = total[-1, index].argmin()
+        for y in reversed(range(height)):
+            column += total[y, index, column - 1 : column + 2].argmin() - 1
+            paths[index, y] = column - 1
+    return paths

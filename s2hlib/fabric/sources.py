@@ -1,0 +1,91 @@
+"""Making a fabric from a garment in a photo, from a swatch, or from a colour."""
+
+import numpy as np
+
+from s2hlib import images
+from s2hlib.fabric import colour
+from s2hlib.fabric.checks import checks
+from s2hlib.fabric.cloth import Fabric, Kind
+from s2hlib.fabric.grain import grain
+from s2hlib.fabric.light import evenly_lit
+from s2hlib.fabric.quilt import quilt
+from s2hlib.fabric.sample import Sample, contrast, inside, without_strays
+from s2hlib.fabric.stripes import stripes
+
+SHARPEST = 4000  # the largest body height whose detail is kept
+FEWEST = 100  # clean pixels: fewer show a colour, but no pattern
+
+
+def from_colour(rgb: tuple[int, int, int]) -> Fabric:
+    """Cloth of one colour, with no grain."""
+    red, green, blue = (int(value) for value in rgb)
+    return Fabric(np.array([[[red, green, blue]]], np.uint8), SHARPEST, (red, green, blue), "plain")
+
+
+def from_photo(photo: np.ndarray, mask: np.ndarray, body_height: float) -> Fabric:
+    """The cloth of the garment `mask` (H, W) in a photo (H, W, 3) of a person that many pixels tall.
+
+    A mask too small to show a pattern gives its plain colour, and an empty one gives grey.
+    """
+    mask = mask.astype(bool, copy=False)
+    if not mask.any():
+        return from_colour((128, 128, 128))
+    median = colour.median(photo[mask])
+    sample = inside(photo, mask, body_height).reduced(SHARPEST)
+    if sample.coarse.clean.sum() < FEWEST:
+        return from_colour(_rgb(median))
+    lightness, hue = contrast(sample.coarse, blur=0.003)
+    bold = lightness > 10 or hue > 5
+    if bold or contrast(sample.coarse)[0] > 4:
+        even = evenly_lit(without_strays(sample))
+        if (tile := stripes(even, lightness > 15 or hue > 8)) is not None:
+            return _finished(tile, "stripes", sample, median)
+        if (tile := checks(even, 0.5)) is not None:
+            return _finished(tile, "checks", sample, median)
+        if bold and (tile := quilt(even, median)) is not None:
+            return _finished(tile, "print", sample, median)
+    return _plain(sample, median)
+
+
+def from_swatch(picture: images.Source, span: float = 0.2) -> Fabric:
+    """The cloth that fills a picture, whose shorter side stands for `span` body heights."""
+    pixels = images.read(picture, "swatch")
+    median = colour.median(pixels)
+    whole = np.ones(pixels.shape[:2], bool)
+    sample = Sample(pixels, whole, min(whole.shape) / span).reduced(SHARPEST)
+    if min(whole.shape) < 8 or (pixels == pixels[0, 0]).all():
+        return from_colour(_rgb(median))
+    even = evenly_lit(sample)
+    patterned = max(contrast(even.coarse, blur=0.003)) > 2.5
+    if patterned and (tile := stripes(even, bold=True)) is not None:
+        return _finished(tile, "stripes", sample, median)
+    if patterned and (tile := checks(even, 0.75)) is not None:
+        return _finished(tile, "checks", sample, median)
+    if _seamless(sample.pixels):
+        return _finished(sample.pixels, "print", sample, median)
+    if patterned and (tile := quilt(even, median)) is not None:
+        return _finished(tile, "print", sample, median)
+    return _plain(sample, median)
+
+
+def _seamless(pixels: np.ndarray) -> bool:
+    """Whether opposite edges differ hardly more than neighbouring rows and columns do."""
+    for lines in (pixels, pixels.swapaxes(0, 1)):
+        steps = np.abs(np.diff(lines.astype(np.int16), axis=0, append=lines[:1])).mean((1, 2))
+        if steps[-1] > 1.2 * np.percentile(steps[:-1], 90):
+            return False
+    return True
+
+
+def _plain(sample: Sample, median: np.ndarray) -> Fabric:
+    tile = colour.to_rgb(median + grain(sample))
+    return Fabric(tile, sample.body_height, _rgb(median), "plain")
+
+
+def _finished(tile: np.ndarray, kind: Kind, sample: Sample, median: np.ndarray) -> Fabric:
+    return Fabric(colour.matched(tile, median), sample.body_height, _rgb(median), kind)
+
+
+def _rgb(lab: np.ndarray) -> tuple[int, int, int]:
+    red, green, blue = colour.to_rgb(lab).tolist()
+    return red, green, blue
