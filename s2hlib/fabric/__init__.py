@@ -1,8 +1,9 @@
 """Fabric transfer: flat, evenly lit cloth of any size, from a garment, a swatch or a colour.
 
-`sample` picks clean pixels and `light` evens them out. One of three methods then makes a tile
-that wraps around: `grain` for plain cloth, `repeats` for stripes and checks, and `quilt` for any
-other print. `colour` restores the median, and `cloth` lays the tile out. `sources` joins them.
+`sample` picks clean pixels, `light` evens them out, and `measures` tells prints from folds. One
+method then makes a tile that wraps around: `grain` for plain cloth, `stripes`, `plaid` or `checks`
+for regular patterns, and `quilt` for any other. `colour` restores the median, and `cloth` lays the
+tile out. Start reading at `sources`, which joins these steps.
 """
 
 from s2hlib.fabric.cloth import Fabric

@@ -12,10 +12,10 @@ from scipy import fft
 
 from s2hlib.fabric import colour
 from s2hlib.fabric.sample import Sample
+from s2hlib.fabric.stripes import TILE
 
 WINDOWS = (0.07, 0.22)  # in body heights: one for gingham, one for tartan
-TILT = np.tan(np.radians(25))  # how far a grid may lean
-TILE = 0.3
+TILT = np.radians(18)  # how far a grid may lean
 
 
 def checks(sample: Sample, least: float) -> np.ndarray | None:
@@ -25,11 +25,10 @@ def checks(sample: Sample, least: float) -> np.ndarray | None:
     best, found = least, None
     for box in _windows(small):
         likeness = _autocorrelation(tone[box], small.clean[box])
-        (first, right), (second, down) = _shift(likeness), _shift(likeness.T)
+        first, right = _shift(likeness, 0)
+        second, down = _shift(likeness.T, -np.arctan2(right[1], right[0]))  # at right angles
         steps = np.column_stack([right, down[::-1]])  # x and y of a step right and a step down
-        lengths = np.linalg.norm(steps, axis=0)
-        square = abs(steps[:, 0] @ steps[:, 1]) < 0.35 * lengths.prod()  # within 20 degrees
-        if square and min(first, second) > best:
+        if min(first, second) > best:
             centre = _flattest(small, tone, box, steps)
             if centre is not None:
                 best, found = min(first, second), (centre, steps)
@@ -70,12 +69,12 @@ def _autocorrelation(tone: np.ndarray, clean: np.ndarray) -> np.ndarray:
     return likeness[np.ix_(shifts % size[0], shifts % size[1])] * np.outer(*within).astype("f4")
 
 
-def _shift(likeness: np.ndarray) -> tuple[float, np.ndarray]:
-    """The shortest good repeat to the right: its likeness, and its x and y to within a fraction."""
+def _shift(likeness: np.ndarray, angle: float) -> tuple[float, np.ndarray]:
+    """The shortest good repeat near an angle: its likeness, and its fractional x and y."""
     middle = len(likeness) // 2
     peaks = (likeness == cv2.dilate(likeness, np.ones((3, 3)))) & (likeness > 0.3)
     y, x = np.array(np.nonzero(peaks[1:-1, 1:-1])) + 1 - middle
-    ahead = (x >= 3) & (np.abs(y) <= TILT * x)
+    ahead = (x >= 3) & (np.abs(np.arctan2(y, x) - angle) <= TILT)
     y, x = y[ahead], x[ahead]
     scores = likeness[middle + y, middle + x]
     # On the way to a true repeat the print falls out of step. Along a stripe or fold it does not.
@@ -118,7 +117,7 @@ def _flattest(
 
 
 def _tiled(sample: Sample, centre: np.ndarray, steps: np.ndarray) -> np.ndarray:
-    """Cut out the cell at `centre` with a margin, fade the margin across the join, and repeat it."""
+    """Cut out the cell at `centre` with a margin, fade that across the join, and repeat it."""
     lengths = np.linalg.norm(steps, axis=0)
     width, height = np.rint(lengths).astype(int)
     margin = max(1, min(width, height) // 4)

@@ -13,7 +13,7 @@ from s2hlib.fabric import colour
 from s2hlib.fabric.sample import COARSE, Sample
 
 WINDOW = 0.02  # of the body's height: small enough to fit between folds
-COARSEST = 0.0025  # the blur, in body heights, that separates the weave from creases
+COARSEST = 0.0018  # the blur, in body heights, that separates the weave from creases
 
 
 def grain(sample: Sample) -> np.ndarray:
@@ -23,11 +23,11 @@ def grain(sample: Sample) -> np.ndarray:
     if len(corners) == 0:
         return np.zeros((1, 1, 3), np.float32)
     rng = np.random.default_rng(0)
-    y, x = corners[rng.integers(len(corners), size=96)].T
+    y, x = corners[rng.integers(len(corners), size=128)].T
     squares = sliding_window_view(sample.pixels, (side, side, 3))[y, x, 0]
     sigma = max(1.0, COARSEST * sample.body_height)
     fine = np.array([s - cv2.GaussianBlur(s, (0, 0), sigma) for s in colour.to_lab(squares)])
-    fine = fine[np.argsort((fine**2).sum((1, 2, 3)))[:40]]  # the rest may hold seams and creases
+    fine = fine[np.argsort((fine**2).sum((1, 2, 3)))[:32]]  # the rest may hold seams and creases
     axis = colour.main_axis(fine)
     weave = fine @ axis
 

@@ -8,7 +8,7 @@ import cv2
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 
-from s2hlib.fabric import colour
+from s2hlib.fabric.measures import directions
 from s2hlib.fabric.sample import Sample
 from s2hlib.frame import resize
 
@@ -16,7 +16,8 @@ LARGEST, SMALLEST = 0.125, 0.012  # a patch's side, in body heights
 TILE = (0.6, 0.45)  # in body heights: more than most garments show
 MOST = (10, 8)  # rows and columns of patches, which bounds the time
 THUMB = 20  # patches are compared at about this many pixels a side
-CHOICES = 1200
+CHOICES, FINALISTS = 1200, 40  # patches considered, and those of them whose seams are tried
+OVERLAP = 0.3  # of a patch's side: room for a seam to go round a motif
 
 
 def quilt(sample: Sample, median: np.ndarray) -> np.ndarray | None:
@@ -25,7 +26,7 @@ def quilt(sample: Sample, median: np.ndarray) -> np.ndarray | None:
     if side is None:
         return None
     corners, thumbs, excess = _patches(sample, side, median)
-    overlap = round(0.3 * side)
+    overlap = round(OVERLAP * side)
     step = side - overlap
     rows, columns = (
         min(round(sample.length(t) / step), n) for t, n in zip(TILE, MOST, strict=True)
@@ -40,17 +41,20 @@ def quilt(sample: Sample, median: np.ndarray) -> np.ndarray | None:
         # Top, left, bottom, right. The last row and column wrap around to meet the first.
         laid = np.array([row > 0, column > 0, row == rows - 1, column == columns - 1])
         old = tile[place]
-        known = _frame(laid, overlap * THUMB // side)
+        known = _frame(laid)
         seen = (resize(old, (THUMB, THUMB)) * known[..., None]).ravel()
         error = squares @ known.ravel() - 2 * thumbs @ seen + seen @ seen
         error /= np.median(error) + 1e-6
         # Agreement alone would choose the same few empty patches again and again.
-        best = np.argmin(error + 0.2 * wear + 0.5 * ((imbalance + excess) ** 2).sum(1))
+        penalty = 0.15 * wear + 0.5 * ((imbalance + excess) ** 2).sum(1)
+        # What shows in the end is only the error along the seam, so that decides among the best.
+        few = np.argsort(error + penalty)[:FINALISTS]
+        best = few[np.argmin(_seam_errors(thumbs[few], seen, laid) + penalty[few])]
         wear += np.exp(-((corners - corners[best]) ** 2).sum(1) / (0.3 * side) ** 2)
         imbalance += excess[best]
         top, left = corners[best]
         new = sample.pixels[top : top + side, left : left + side].astype(np.float32)
-        tile[place] = old + (new - old) * _cut(old, new, laid, overlap)[..., None]
+        tile[place] = old + (new - old) * _cut(old, new, laid)[..., None]
     return tile
 
 
@@ -84,49 +88,64 @@ def _patches(sample: Sample, side: int, median: np.ndarray) -> tuple[np.ndarray,
     y, x = ((corners + side / 2) * coarse.body_height / sample.body_height).T.astype(int)
     excess = coarse.average((coarse.lab > median).astype(np.float32), share)[y, x] - 0.5
     means = coarse.average(coarse.lab, share)[y, x]
-    oddness = np.linalg.norm(means - np.median(colour.some(means), axis=0), axis=1)
-    typical = oddness <= np.percentile(oddness, 85)
+    oddness = np.linalg.norm(means - np.median(means, axis=0), axis=1)
+    # Folds, straps and plackets are long lines: there, nearby edges all run the same way.
+    lines = coarse.average(directions(coarse, 0.03)[1] ** 2, share)[y, x]
+    oddness = oddness / (oddness.std() + 1) + 1.5 * lines / (lines.std() + 0.01)
+    typical = oddness <= np.percentile(oddness, 60)
     return corners[typical], thumbs[typical], excess[typical]
 
 
-def _frame(laid: np.ndarray, width: int) -> np.ndarray:
+def _frame(laid: np.ndarray) -> np.ndarray:
     """Ones along those sides of a thumbnail (THUMB, THUMB) that overlap earlier patches."""
     known = np.zeros((THUMB, THUMB), np.float32)
-    for band, is_laid in zip(_bands(known, width), laid, strict=True):
+    for band, is_laid in zip(_bands(known), laid, strict=True):
         band[:] = np.maximum(band, is_laid)
     return known
 
 
-def _bands(square: np.ndarray, width: int) -> list[np.ndarray]:
-    """Views (side, width) of the top, left, bottom and right margins, each from its edge inward."""
-    return [view[:, :width] for view in (square.T, square, square.T[:, ::-1], square[:, ::-1])]
+def _bands(squares: np.ndarray) -> list[np.ndarray]:
+    """Views (..., S, W) of the top, left, bottom and right overlaps, each from its edge inward."""
+    width = int(OVERLAP * squares.shape[-1])
+    turned = squares.swapaxes(-1, -2)
+    return [view[..., :width] for view in (turned, squares, turned[..., ::-1], squares[..., ::-1])]
 
 
-def _cut(old: np.ndarray, new: np.ndarray, laid: np.ndarray, overlap: int) -> np.ndarray:
+def _seam_errors(thumbs: np.ndarray, seen: np.ndarray, laid: np.ndarray) -> np.ndarray:
+    """The error (N,) along the best seams between thumbnails and what they overlap, around 1."""
+    error = ((thumbs - seen) ** 2).reshape(-1, THUMB, THUMB, 3) @ np.ones(3, np.float32)
+    errors = _path_costs(np.array(_bands(error))[laid])[-1].min(-1).sum(0)
+    return errors / (np.median(errors) + 1)
+
+
+def _cut(old: np.ndarray, new: np.ndarray, laid: np.ndarray) -> np.ndarray:
     """How much of the new patch to show, (side, side), from 0 outside the seams to 1 inside."""
-    side = len(new)
-    size = min(side, 48)  # finer seams look no better
-    width = overlap * size // side
+    size = min(len(new), 64)  # finer seams look no better
     error = resize(cv2.transform(cv2.absdiff(old, new), np.ones((1, 3))), (size, size))
-    seams = _cheapest_paths(np.array(_bands(error, width)) ** 2)
+    totals = _path_costs(np.array(_bands(error)) ** 2)
     shown = np.ones((size, size), np.float32)
-    for band, seam, is_laid in zip(_bands(shown, width), seams, laid, strict=True):
-        if is_laid:
-            band *= (np.arange(width) - seam[:, None] + 0.5).clip(0, 1)
-    return cv2.resize(shown, (side, side))
+    for index in np.flatnonzero(laid):
+        band = _bands(shown)[index]
+        band *= (np.arange(band.shape[1]) - _path(totals[:, index])[:, None] + 0.5).clip(0, 1)
+    return cv2.resize(shown, new.shape[:2])
 
 
-def _cheapest_paths(cost: np.ndarray) -> np.ndarray:
-    """For costs (B, H, W), the column (B, H) in each row of the cheapest path from top to bottom."""
-    count, height, width = cost.shape
-    total = np.full((height, count, width + 2), np.inf, np.float32)
-    total[..., 1:-1] = cost.transpose(1, 0, 2)
+def _path_costs(cost: np.ndarray) -> np.ndarray:
+    """For costs (..., H, W), the cheapest way from the top row to each pixel: (H, ..., W + 2).
+
+    The two extra columns are infinite, and keep paths within the band.
+    """
+    rows = np.moveaxis(cost, -2, 0)
+    total = np.full((*rows.shape[:-1], rows.shape[-1] + 2), np.inf, np.float32)
+    total[..., 1:-1] = rows
     for above, row in zip(total, total[1:], strict=False):
-        row[:, 1:-1] += np.minimum(np.minimum(above[:, :-2], above[:, 2:]), above[:, 1:-1])
-    paths = np.empty((count, height), int)
-    for index in range(count):
-        column = total[-1, index].argmin()
-        for y in reversed(range(height)):
-            column += total[y, index, column - 1 : column + 2].argmin() - 1
-            paths[index, y] = column - 1
-    return paths
+        row[..., 1:-1] += np.minimum(np.minimum(above[..., :-2], above[..., 2:]), above[..., 1:-1])
+    return total
+
+
+def _path(total: np.ndarray) -> np.ndarray:
+    """The column (H,) in each row of the cheapest path, traced back through costs (H, W + 2)."""
+    columns = [total[-1].argmin()]
+    for row in total[-2::-1]:
+        columns.append(columns[-1] - 1 + row[columns[-1] - 1 : columns[-1] + 2].argmin())
+    return np.array(columns[::-1]) - 1

@@ -82,22 +82,14 @@ def without_strays(sample: Sample) -> Sample:
     labels = colour.nearest(small.lab, colour.inks(small.lab[small.clean], 8))
     stray = np.zeros_like(small.clean)
     for label in np.unique(labels):
-        nearby = small.average((labels == label).astype(np.float32), 0.08) > 0.01
+        nearby = small.average((labels == label).astype(np.float32), 0.12) > 0.005
         if nearby[small.clean].mean() < 0.4:
             stray |= labels == label
+    # Also places whose mean colour is far outside the usual range: hair, fur trim, deep folds.
+    means = small.average(small.lab, 0.025)
+    low, middle, high = np.percentile(colour.some(means[small.clean]), (20, 50, 80), axis=0)
+    stray |= np.linalg.norm(means - middle, axis=2) > 1.3 * np.linalg.norm(high - low) + 3
+    # Specks are the print's own. Around anything larger, leave a margin for its blurred edge.
     solid = cv2.morphologyEx(stray.astype(np.uint8), cv2.MORPH_OPEN, np.ones((3, 3)))
     clean = sample.clean & (sample.enlarge(cv2.dilate(solid, np.ones((7, 7)))) == 0)
     return replace(sample, clean=clean) if clean.sum() > 0.5 * sample.clean.sum() else sample
-
-
-def contrast(sample: Sample, blur: float = 0.0) -> tuple[float, float]:
-    """How much lightness and hue vary within a hand's breadth, in Lab units, nearly everywhere.
-
-    Buttons, pockets and most folds leave quiet places between them; a print leaves none. So this
-    is a low percentile of the local deviation. Detail finer than the share `blur` is ignored.
-    """
-    lab = sample.average(sample.lab, blur)
-    variance = sample.average(lab * lab, 0.05) - sample.average(lab, 0.05) ** 2
-    variance = colour.some(variance[sample.clean]).clip(0)
-    lightness, hue = np.percentile([variance[:, 0], variance[:, 1:].sum(1)], 30, axis=1) ** 0.5
-    return float(lightness), float(hue)

@@ -1,5 +1,7 @@
 """Making a fabric from a garment in a photo, from a swatch, or from a colour."""
 
+from dataclasses import replace
+
 import numpy as np
 
 from s2hlib import images
@@ -8,12 +10,17 @@ from s2hlib.fabric.checks import checks
 from s2hlib.fabric.cloth import Fabric, Kind
 from s2hlib.fabric.grain import grain
 from s2hlib.fabric.light import evenly_lit
+from s2hlib.fabric.measures import pattern, spread
+from s2hlib.fabric.plaid import plaid
 from s2hlib.fabric.quilt import quilt
-from s2hlib.fabric.sample import Sample, contrast, inside, without_strays
+from s2hlib.fabric.sample import Sample, inside, without_strays
 from s2hlib.fabric.stripes import stripes
 
 SHARPEST = 4000  # the largest body height whose detail is kept
 FEWEST = 100  # clean pixels: fewer show a colour, but no pattern
+FAINT = 4.0  # cloth that varies less than this in Lab has no pattern worth seeking
+PRINTED = 10.0  # on CCP, the `pattern` strength that best parts prints from creased plain cloth
+ROOM = 0.007  # in square body heights: a smaller scrap is mostly collar, tie and buttons
 
 
 def from_colour(rgb: tuple[int, int, int]) -> Fabric:
@@ -23,7 +30,7 @@ def from_colour(rgb: tuple[int, int, int]) -> Fabric:
 
 
 def from_photo(photo: np.ndarray, mask: np.ndarray, body_height: float) -> Fabric:
-    """The cloth of the garment `mask` (H, W) in a photo (H, W, 3) of a person that many pixels tall.
+    """The cloth under `mask` (H, W) in a photo (H, W, 3) of a person `body_height` pixels tall.
 
     A mask too small to show a pattern gives its plain colour, and an empty one gives grey.
     """
@@ -34,16 +41,24 @@ def from_photo(photo: np.ndarray, mask: np.ndarray, body_height: float) -> Fabri
     sample = inside(photo, mask, body_height).reduced(SHARPEST)
     if sample.coarse.clean.sum() < FEWEST:
         return from_colour(_rgb(median))
-    lightness, hue = contrast(sample.coarse, blur=0.003)
-    bold = lightness > 10 or hue > 5
-    if bold or contrast(sample.coarse)[0] > 4:
-        even = evenly_lit(without_strays(sample))
-        if (tile := stripes(even, lightness > 15 or hue > 8)) is not None:
-            return _finished(tile, "stripes", sample, median)
-        if (tile := checks(even, 0.5)) is not None:
-            return _finished(tile, "checks", sample, median)
-        if bold and (tile := quilt(even, median)) is not None:
-            return _finished(tile, "print", sample, median)
+    if spread(sample.coarse) < FAINT:
+        return _plain(sample, median)
+    strength = pattern(sample.coarse)
+    even = evenly_lit(without_strays(sample) if strength > PRINTED else sample)
+    whole = replace(even, clean=sample.clean)  # a colour found in one band only is still a stripe
+    if (tile := stripes(whole, strength > PRINTED)) is not None:
+        return _finished(tile, "stripes", sample, median)
+    # A weak pattern must repeat closely to count, since creases can line up by chance.
+    if strength > PRINTED / 3 and (tile := checks(even, 0.75)) is not None:
+        return _finished(tile, "checks", sample, median)
+    if strength > 1.3 * PRINTED and (tile := plaid(even)) is not None:
+        return _finished(tile, "checks", sample, median)
+    if strength > PRINTED / 2 and (tile := checks(even, 0.6)) is not None:
+        return _finished(tile, "checks", sample, median)
+    if sample.clean.sum() < ROOM * sample.body_height**2:
+        return _plain(sample, median, roughest=1.0)
+    if strength > PRINTED and (tile := quilt(even, median)) is not None:
+        return _finished(tile, "print", sample, median)
     return _plain(sample, median)
 
 
@@ -56,13 +71,15 @@ def from_swatch(picture: images.Source, span: float = 0.2) -> Fabric:
     if min(whole.shape) < 8 or (pixels == pixels[0, 0]).all():
         return from_colour(_rgb(median))
     even = evenly_lit(sample)
-    patterned = max(contrast(even.coarse, blur=0.003)) > 2.5
+    patterned = pattern(even.coarse) > PRINTED / 4 or spread(even.coarse) > 2 * FAINT  # no folds
     if patterned and (tile := stripes(even, bold=True)) is not None:
         return _finished(tile, "stripes", sample, median)
     if patterned and (tile := checks(even, 0.75)) is not None:
         return _finished(tile, "checks", sample, median)
     if _seamless(sample.pixels):
         return _finished(sample.pixels, "print", sample, median)
+    if patterned and (tile := plaid(even)) is not None:
+        return _finished(tile, "checks", sample, median)
     if patterned and (tile := quilt(even, median)) is not None:
         return _finished(tile, "print", sample, median)
     return _plain(sample, median)
@@ -77,8 +94,11 @@ def _seamless(pixels: np.ndarray) -> bool:
     return True
 
 
-def _plain(sample: Sample, median: np.ndarray) -> Fabric:
-    tile = colour.to_rgb(median + grain(sample))
+def _plain(sample: Sample, median: np.ndarray, roughest: float = np.inf) -> Fabric:
+    """The median colour with the sample's grain, whose deviation in Lab is at most `roughest`."""
+    weave = grain(sample)
+    weave *= min(1, roughest / (np.linalg.norm(colour.some(weave).std(0)) + 1e-6))
+    tile = colour.to_rgb(median + weave)
     return Fabric(tile, sample.body_height, _rgb(median), "plain")
 
 
