@@ -46,7 +46,7 @@ def quilt(sample: Sample, median: np.ndarray) -> np.ndarray | None:
         error = squares @ known.ravel() - 2 * thumbs @ seen + seen @ seen
         error /= np.median(error) + 1e-6
         # Agreement alone would choose the same few empty patches again and again.
-        penalty = 0.15 * wear + 0.5 * ((imbalance + excess) ** 2).sum(1)
+        penalty = 0.15 * wear + 0.2 * ((imbalance + excess) ** 2).sum(1)
         # What shows in the end is only the error along the seam, so that decides among the best.
         few = np.argsort(error + penalty)[:FINALISTS]
         best = few[np.argmin(_seam_errors(thumbs[few], seen, laid) + penalty[few])]
@@ -92,7 +92,7 @@ def _patches(sample: Sample, side: int, median: np.ndarray) -> tuple[np.ndarray,
     # Folds, straps and plackets are long lines: there, nearby edges all run the same way.
     lines = coarse.average(directions(coarse, 0.03)[1] ** 2, share)[y, x]
     oddness = oddness / (oddness.std() + 1) + 1.5 * lines / (lines.std() + 0.01)
-    typical = oddness <= np.percentile(oddness, 60)
+    typical = oddness <= np.percentile(oddness, 70)
     return corners[typical], thumbs[typical], excess[typical]
 
 
