@@ -38,8 +38,11 @@ class Drawing:
 
 def read_drawing(source: images.Source) -> Drawing:
     """Find the figure in a drawing, frame it, and redraw it in labelled, even strokes."""
-    name = images.describe(source, "sketch")
-    picture = images.read(source, "sketch")
+    return find_figure(images.read(source, "sketch"), images.describe(source, "sketch"))
+
+
+def find_figure(picture: np.ndarray, name: str) -> Drawing:
+    """`read_drawing`, for a picture (H, W, 3) that is already open. Errors call it `name`."""
     canvas = picture.shape[0], picture.shape[1]
     if is_negative(picture):
         picture = 255 - picture

@@ -14,6 +14,8 @@ MARGIN = 0.05  # of the body's height, above and below, as in StyleGAN-Human
 def resize(array: np.ndarray, size: Size) -> np.ndarray:
     """Resize a picture or a float map: area averages going down, cubic going up."""
     method = cv2.INTER_AREA if size[0] < array.shape[0] else cv2.INTER_CUBIC
+    if array.ndim == 3 and array.shape[2] > 4:  # OpenCV resizes deep maps only linearly
+        method = cv2.INTER_LINEAR
     return cv2.resize(array, size[::-1], interpolation=method)
 
 
@@ -81,12 +83,16 @@ class Frame:
             self, top=-self.top, left=-self.left, height=height, width=width, canvas=size
         )
 
+    @property
+    def on_canvas(self) -> tuple[slice, slice]:
+        """The rows and columns of the canvas that the box covers."""
+        bottom, right = self.top + self.height, self.left + self.width
+        return slice(max(self.top, 0), max(bottom, 0)), slice(max(self.left, 0), max(right, 0))
+
     def cut(self, array: np.ndarray, fill: float = 0) -> np.ndarray:
         """The box's pixels, unscaled, with `fill` wherever it leaves the canvas."""
         box = np.full((self.height, self.width, *array.shape[2:]), fill, array.dtype)
-        top, left = max(self.top, 0), max(self.left, 0)
-        inside = array[top : max(self.top + self.height, 0), left : max(self.left + self.width, 0)]
-        box[top - self.top :, left - self.left :][: inside.shape[0], : inside.shape[1]] = inside
+        box[self.inverse().on_canvas] = array[self.on_canvas]
         return box
 
     def crop(self, array: np.ndarray, size: Size, fill: float = 255) -> np.ndarray:

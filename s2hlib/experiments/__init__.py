@@ -1,0 +1,1 @@
+"""The measurements behind every reported figure: `s2h evaluate NAME`."""

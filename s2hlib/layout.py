@@ -1,0 +1,84 @@
+"""The layout model: from a drawing's strokes, labelled or plain, to a region map."""
+
+from dataclasses import dataclass
+
+import cv2
+import numpy as np
+import torch
+import torch.nn.functional as F
+from PIL import Image
+from scipy.spatial import KDTree
+from torch import Tensor
+
+from s2hlib import images
+from s2hlib.cells import snap
+from s2hlib.device import device_of, one_hot
+from s2hlib.drawing import SIZE, find_figure
+from s2hlib.errors import InputError
+from s2hlib.frame import Frame
+from s2hlib.labels import REGION_COLOURS, Region, Stroke
+from s2hlib.nets.blocks import scale_to
+from s2hlib.nets.unet import UNet, UNetConfig
+from s2hlib.strokes import inner
+
+NETWORK = UNetConfig(len(Stroke), len(Region), (24, 48, 64, 96, 112, 128))
+
+
+@dataclass(frozen=True)
+class Layout:
+    """What a drawing says, in its frame: all that either method needs to know of it."""
+
+    regions: np.ndarray  # uint8 (512, 256) of `Region`
+    lines: np.ndarray  # bool (512, 256): the inner strokes
+    frame: Frame
+
+    def image(self) -> Image.Image:
+        """The region map, as a palette image that lies over the drawing."""
+        return images.paletted(self.frame.paste_labels(self.regions), REGION_COLOURS)
+
+
+def read_layout(network: UNet, source: images.Source) -> Layout:
+    """The layout of a drawing, or of a region map, which is taken at its word."""
+    picture, name = images.read(source, "sketch"), images.describe(source, "sketch")
+    if (drawn := as_region_map(picture)) is not None:
+        frame = Frame.around(drawn)
+        return Layout(frame.crop_labels(drawn, SIZE), np.zeros(SIZE, bool), frame)
+    drawing = find_figure(picture, name)
+    regions = lay_out(network, drawing.strokes)
+    if np.count_nonzero(regions) < 0.01 * regions.size:
+        raise InputError(f"{name}: no figure in the sketch; draw the outline of a whole person")
+    lines = inner(torch.as_tensor(drawing.strokes > 0)[None], torch.as_tensor(regions)[None])
+    return Layout(regions, lines[0].numpy(), drawing.frame)
+
+
+def as_region_map(picture: np.ndarray) -> np.ndarray | None:
+    """The regions (H, W) of a picture that is areas filled with `REGION_COLOURS`, else None.
+
+    Colours decide, not the file's palette, which most editors drop. Soft brush edges may stray.
+    """
+    step = 1 + max(picture.shape) // 256
+    distances, glance = KDTree(REGION_COLOURS).query(
+        picture[::step, ::step], distance_upper_bound=12
+    )
+    marked = glance != Region.BACKGROUND
+    exact = marked & np.isfinite(distances)
+    filled = cv2.erode(exact.astype(np.uint8), np.ones((7, 7), np.uint8))
+    if filled.sum() <= 0.25 * marked.sum() or exact.sum() < 0.85 * marked.sum():
+        return None
+    palette = images.paletted(np.zeros((1, 1)), REGION_COLOURS)
+    return np.array(Image.fromarray(picture).quantize(palette=palette, dither=Image.Dither.NONE))
+
+
+def stroke_channels(strokes: Tensor) -> Tensor:
+    """Stroke labels (B, 512, 256) to the network's input (B, 11, 256, 128): all ink, then each label's."""
+    channels = F.avg_pool2d(one_hot(strokes, len(Stroke)), 2)
+    return torch.cat([1 - channels[:, :1], channels[:, 1:]], 1)
+
+
+@torch.no_grad()
+def lay_out(network: UNet, strokes: np.ndarray) -> np.ndarray:
+    """A region map (512, 256) with the network's labels and the strokes' own borders."""
+    channels = stroke_channels(torch.as_tensor(strokes, device=device_of(network))[None])
+    logits, mirrored = network(torch.cat([channels, channels.flip(3)]))
+    belief = scale_to(((logits + mirrored.flip(2)) / 2)[None], strokes.shape).softmax(1)
+    return snap(belief[0].contiguous().cpu().numpy(), strokes)

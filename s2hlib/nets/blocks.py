@@ -1,0 +1,33 @@
+"""Small pieces that the networks are built from."""
+
+import torch
+import torch.nn.functional as F
+from torch import Tensor, nn
+
+
+def conv(inputs: int, outputs: int, stride: int = 1, kernel: int = 3) -> nn.Sequential:
+    """Convolution, batch normalisation and ReLU."""
+    return nn.Sequential(
+        nn.Conv2d(inputs, outputs, kernel, stride, kernel // 2, bias=False),
+        nn.BatchNorm2d(outputs),
+        nn.ReLU(inplace=True),
+    )
+
+
+class Residual(nn.Sequential):
+    """Layers that add their output to their input."""
+
+    def forward(self, x: Tensor) -> Tensor:
+        return x + super().forward(x)
+
+
+def scale_to(x: Tensor, size: tuple[int, ...]) -> Tensor:
+    """Bilinear resizing of (B, C, h, w) to `size`."""
+    return F.interpolate(x, size, mode="bilinear")
+
+
+def with_coordinates(x: Tensor) -> Tensor:
+    """Append each pixel's row and column, in [-1, 1]: shoes are at the bottom of the frame."""
+    rows, columns = (torch.linspace(-1, 1, side, device=x.device) for side in x.shape[2:])
+    grid = torch.stack(torch.meshgrid(rows, columns, indexing="ij")).expand(len(x), -1, -1, -1)
+    return torch.cat([x, grid.to(x.dtype)], 1).contiguous(memory_format=torch.channels_last)

@@ -1,0 +1,47 @@
+"""The U-Net behind the layout model and the renderer."""
+
+from dataclasses import dataclass
+from itertools import pairwise
+
+import torch.nn.functional as F
+from torch import Tensor, nn
+
+from s2hlib.nets.blocks import Residual, conv, with_coordinates
+from s2hlib.weights import Model
+
+
+@dataclass(frozen=True)
+class UNetConfig:
+    inputs: int
+    outputs: int
+    widths: tuple[int, ...]  # channels at full size, half size, and so on
+
+
+class UNet(Model):
+    """Shrinks a map until it sees the whole figure, then grows it back with the details added in."""
+
+    Config = UNetConfig
+
+    def __init__(self, config: UNetConfig) -> None:
+        super().__init__(config)
+        steps = list(pairwise(config.widths))
+        self.first = conv(config.inputs + 2, config.widths[0])
+        self.down = nn.ModuleList(
+            nn.Sequential(conv(fine, coarse, 2), Residual(conv(coarse, coarse)))
+            for fine, coarse in steps
+        )
+        self.narrow = nn.ModuleList(nn.Conv2d(coarse, fine, 1) for fine, coarse in steps[::-1])
+        self.up = nn.ModuleList(
+            nn.Sequential(conv(fine, fine), Residual(conv(fine, fine))) for fine, _ in steps[::-1]
+        )
+        self.last = nn.Conv2d(config.widths[0], config.outputs, 1)
+
+    def forward(self, x: Tensor) -> Tensor:
+        """(B, inputs, H, W) to (B, outputs, H, W). The sides must halve evenly at every level."""
+        x, skips = self.first(with_coordinates(x)), []
+        for down in self.down:
+            skips.append(x)
+            x = down(x)
+        for narrow, up in zip(self.narrow, self.up, strict=True):
+            x = up(F.interpolate(narrow(x), scale_factor=2).to(x.dtype) + skips.pop())
+        return self.last(x).float()

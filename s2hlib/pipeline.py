@@ -1,0 +1,148 @@
+"""`Sketch2Human`: everything that the `s2h` command does to pictures, for Python."""
+
+import json
+import os
+from collections.abc import Iterator
+from functools import cached_property
+from pathlib import Path
+
+import torch
+from PIL import Image
+
+from s2hlib import images, sketching
+from s2hlib.device import best_device, seeded
+from s2hlib.errors import InputError, check_range
+from s2hlib.frame import Frame
+from s2hlib.images import Source
+from s2hlib.labels import REGION_COLOURS, STROKE_COLOURS, STROKE_OF
+from s2hlib.latent import LatentMethod, on_white
+from s2hlib.layout import Layout, read_layout
+from s2hlib.nets.pix2pixhd import Pix2PixHD
+from s2hlib.nets.unet import UNet
+from s2hlib.parsing import Parser, shrunk
+from s2hlib.reference import Reference
+from s2hlib.weights import Models
+
+METHODS = ("latent",)
+TRUNCATION = 0.8
+LAST_SEED = 2**31 - 1
+
+
+class Sketch2Human:
+    """A sketch sets the shape, a photo sets the look. Each network loads when first needed.
+
+    Wherever an image is expected, pass a path, a PIL image or a NumPy array.
+    """
+
+    def __init__(self, models: Models) -> None:
+        self.models = models
+
+    @classmethod
+    def load(
+        cls, models: str | os.PathLike[str] | None = None, device: torch.device | str | None = None
+    ) -> "Sketch2Human":
+        """The shipped weights on the best device. Any in the folder `models` take their place."""
+        if models is not None and not any(Path(models).glob("*.safetensors")):
+            raise InputError(f"{models}: not a folder of weight files from `s2h train`")
+        return cls(Models(models, device or best_device()))
+
+    @cached_property
+    def parser(self) -> Parser:
+        """Photo to regions."""
+        return Parser(self.models)
+
+    @cached_property
+    def sketcher(self) -> Pix2PixHD:
+        """Picture to ink."""
+        return self.models.load(Pix2PixHD, "sketcher")
+
+    @cached_property
+    def layout_network(self) -> UNet:
+        """Strokes to regions."""
+        return self.models.load(UNet, "layout")
+
+    @cached_property
+    def latent(self) -> LatentMethod:
+        """The paper's method: the generator and its two encoders."""
+        return LatentMethod(self.models)
+
+    def generate(
+        self,
+        sketch: Source | Layout,
+        reference: Source | Reference | None = None,
+        method: str = "latent",
+        seed: int = 0,
+        size: int | None = None,
+    ) -> Image.Image:
+        """A person with the sketch's shape and the reference's look, lying over the sketch."""
+        if method not in METHODS:
+            raise InputError(f"{method}: unknown method; choose from {', '.join(METHODS)}")
+        check_range("seed", seed, 0, LAST_SEED)
+        layout = sketch if isinstance(sketch, Layout) else self.layout(sketch)
+        frame = _output_frame(layout.frame, size)
+        if reference is None:
+            appearance = self.latent.generator.sample(1, TRUNCATION, seed)
+        else:
+            appearance = self.latent.appearance(self.prepare(reference))
+        with seeded(seed):
+            person = self.latent.paint(self.latent.geometry(layout), appearance)
+        picture = Image.fromarray(frame.paste(person))
+        picture.info["s2hlib"] = json.dumps(
+            {"version": 1, "method": method, "seed": int(seed), "size": picture.height}
+        )
+        return picture
+
+    def layout(self, sketch: Source) -> Layout:
+        """Read a drawing: which region each part of it is."""
+        return read_layout(self.layout_network, sketch)
+
+    def prepare(self, reference: Source | Reference) -> Reference:
+        """Parse a reference once. Pass the result to `generate` with as many sketches as you like."""
+        if isinstance(reference, Reference):
+            return reference
+        photo = images.read(reference, "reference")
+        regions = self.parser(shrunk(photo), images.describe(reference, "reference"))
+        return Reference.cut_from(photo, regions)
+
+    def parse(self, photo: Source, labels: str = "regions") -> Image.Image:
+        """A palette image over the photo, of our `regions` or of the `paper`'s nine labels."""
+        if labels not in ("regions", "paper"):
+            raise InputError(f"{labels}: unknown label set; choose from regions, paper")
+        _, regions = self.parser.read(photo)
+        if labels == "paper":
+            return images.paletted(STROKE_OF[regions], STROKE_COLOURS)
+        return images.paletted(regions, REGION_COLOURS)
+
+    def sketch(self, photo: Source) -> Image.Image:
+        """A photo's semantic sketch, in the paper's colours and the photo's framing."""
+        strokes = sketching.extract(self.sketcher, *self.parser.read(photo))
+        return Image.fromarray(STROKE_COLOURS[strokes])
+
+    def sample(
+        self, count: int, seed: int = 0, truncation: float = TRUNCATION
+    ) -> Iterator[Image.Image]:
+        """People from the generator alone, one for each of the seeds from `seed` on."""
+        check_range("count", count, 1, 10**6)
+        check_range("seed", seed, 0, LAST_SEED)
+        check_range("truncation", truncation, 0.0, 2.0)
+        generator = self.latent.generator
+        codes = (generator.sample(1, truncation, number) for number in range(seed, seed + count))
+        return (Image.fromarray(on_white(generator(code))[0]) for code in codes)
+
+
+def _output_frame(frame: Frame, size: int | None) -> Frame:
+    """The figure's frame on a picture `size` pixels tall.
+
+    By default the picture is as large as the sketch, within limits for the figure's frame: at
+    least 576 pixels, which leaves 512 for the figure, and at most 2048.
+    """
+    height, width = frame.canvas
+    if size is None:
+        zoom = min(max(1, 576 / frame.height), 2048 / frame.height, 8192 / max(height, width))
+    else:
+        check_range("size", size, 64, 8192)
+        zoom = size / height
+    canvas = round(height * zoom), max(1, round(width * zoom))
+    if canvas[0] * canvas[1] > images.MAX_PIXELS:
+        raise InputError(f"size {size}: the picture would be {canvas[1]} pixels wide; choose less")
+    return frame.scaled(canvas)

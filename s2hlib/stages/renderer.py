@@ -1,0 +1,103 @@
+"""Training the renderer to rebuild photos from their layout, flat colours, strokes and face."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import torch
+import torch.nn.functional as F
+from torch import Tensor
+
+from s2hlib import renderer
+from s2hlib.data import augment
+from s2hlib.data.people import People
+from s2hlib.device import one_hot, to_pictures
+from s2hlib.labels import Region
+from s2hlib.nets.unet import UNet
+from s2hlib.stages.realism import Realism, head_crops
+from s2hlib.stages.stage import Setup, Stage
+from s2hlib.statistics import colour_cues, paint, with_stand_ins
+from s2hlib.strokes import grow, inner, patches
+from s2hlib.training import Batch, Phase, Terms, adam, trainable
+from s2hlib.warps import chance, jitter, uniform, warp, wobble
+
+
+@dataclass(frozen=True)
+class RendererTraining:
+    photos: int = 12
+    mannequins: int = 3  # drawn figures have no photo to match, so only the critics judge them
+    rate: float = 8e-4
+    critic_rate: float = 4e-4
+    sharpness: float = 0.5
+
+
+class RendererStage(Stage):
+    Config = RendererTraining
+
+    def __init__(self, config: RendererTraining, setup: Setup) -> None:
+        super().__init__(config, setup)
+        self.people = People.load(setup.data, "bodies", self.device)
+        self.figures = augment.mannequins(1 + 300 * config.mannequins, self.device, novice=0.0)
+        self.network = self.product("renderer", UNet(renderer.NETWORK))
+        self.whole = self.helper(Realism("whole", 1.0, config.sharpness))
+        self.head = self.helper(Realism("head", 0.1, config.sharpness))
+        self.phases = [
+            Phase(adam(self.network.parameters(), config.rate, 0.5), self.painter_loss),
+            Phase(adam(trainable(self.helpers), config.critic_rate, 0.0), self.critic_loss),
+        ]
+
+    def draw(self) -> Batch:
+        index = self.people.pick(self.config.photos)
+        source = jitter(self.people.regions[index])
+        plain, regions = augment.warped(self.people, index, source)
+        pictures, lines = augment.recoloured(plain, regions), warp(self.people.lines[index], source)
+        own = one_hot(regions, len(Region))
+        cues = colour_cues(pictures, own)
+
+        count = self.config.mannequins
+        chosen = torch.randint(len(self.figures[0]), (count,), device=self.device)
+        source = jitter(self.figures[0][chosen])
+        regions, lines = (
+            torch.cat([real, warp(drawn[chosen], source)])
+            for real, drawn in zip((regions, lines), self.figures, strict=True)
+        )
+        # People draw few of the lines that a photo has, and none on the face would fit its owner.
+        face = (regions == Region.FACE) | (regions == Region.GLASSES)
+        lines = inner(lines, regions) & ~face & patches(regions, 64, uniform(regions, -0.4, 1.2))
+        # A borrowed face never fills the drawn one exactly.
+        known = (grow(~face, 1) == 0) & warp(face, wobble(regions, 48, 3.0)) & chance(regions, 0.75)
+        known[len(pictures) :] = False
+        return {
+            "pictures": torch.cat([pictures, pictures[:count]]),
+            "regions": regions,
+            "masks": one_hot(regions, len(Region)),
+            "cues": torch.cat([cues, with_stand_ins(cues, own)[:count]]),
+            "lines": lines[:, None].float(),
+            "known": known[:, None].float(),
+        }
+
+    def painter_loss(self, batch: Batch) -> Terms:
+        """Match the photo, as a whole and around the head. Keep a mannequin near its colours."""
+        photos, regions = self.config.photos, batch["regions"]
+        fake, real = _render(self.network, batch), batch["pictures"][:photos]
+        heads = head_crops(fake, regions, 96), head_crops(real, regions[:photos], 96)
+        flat = paint(batch["cues"][photos:, :, :3], batch["masks"][photos:])
+        drift = F.avg_pool2d(fake[photos:] - flat, 8).square().sum() / fake.numel() * 8**2
+        return self.whole(fake, real, batch) | self.head(*heads, batch) | {"drift": 8 * drift}
+
+    def critic_loss(self, batch: Batch) -> Terms:
+        """Tell photos from rendered people."""
+        return self.whole.judge(batch) | self.head.judge(batch)
+
+    def sheet(self, products: dict[str, Any]) -> list[np.ndarray]:
+        batch = {key: value[-8:] for key, value in self.draw().items()}
+        flat = paint(batch["cues"][..., :3], batch["masks"])
+        given = torch.lerp(flat, batch["pictures"], batch["known"]) - 0.5 * batch["lines"]
+        return [
+            to_pictures(x) for x in (given, _render(products["renderer"], batch), batch["pictures"])
+        ]
+
+
+def _render(network: UNet, batch: Batch) -> Tensor:
+    keys = ("masks", "cues", "lines", "pictures", "known")
+    return renderer.render(network, *(batch[key] for key in keys))

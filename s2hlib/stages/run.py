@@ -1,0 +1,133 @@
+"""Driving a stage: progress, checkpoints, weight files, sample sheets and loss curves."""
+
+import copy
+import time
+from dataclasses import asdict
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import torch
+from matplotlib.figure import Figure
+from tqdm import tqdm
+
+from s2hlib import images, weights
+from s2hlib.errors import InputError
+from s2hlib.files import replacing
+from s2hlib.sheets import sheet
+from s2hlib.stages.stage import Stage
+from s2hlib.training import Terms, fit, follow
+
+VERSION = 1
+LOG_EVERY = 20  # steps
+SAVE_EVERY = 60  # seconds
+WARM_UP = 100  # steps over which the learning rate rises from nothing
+
+
+class Run:
+    """A stage's run in `folder`. If its checkpoint is there, the run picks up where it stopped."""
+
+    def __init__(self, name: str, stage: Stage, folder: Path, seed: int = 0) -> None:
+        self.name, self.stage, self.folder, self.seed = name, stage, folder, seed
+        self.average = copy.deepcopy(stage.products).eval().requires_grad_(False)
+        self.rates = [group["lr"] for group in self._groups()]
+        self.step, self.seconds = 0, 0.0
+        self.history: list[dict[str, float]] = []
+        self.checkpoint = folder / name / "checkpoint.pt"
+        if self.checkpoint.exists():
+            self._resume()
+
+    def train(self, steps: int, minutes: float = float("inf"), compiled: bool = False) -> None:
+        """Train until step number `steps`, or for `minutes`, whichever comes first."""
+        stage = self.stage
+        todo = range(self.step, steps)
+        started = saved = ticked = time.monotonic()
+        window: list[Terms] = []
+        self._set_rates()
+        with tqdm(total=steps, initial=self.step, desc=self.name, mininterval=1) as bar:
+            for terms in fit(stage.phases, stage.draw, todo, self.seed, True, compiled):
+                follow(self.average, stage.products, self.step)
+                now = time.monotonic()
+                self.step, self.seconds, ticked = self.step + 1, self.seconds + now - ticked, now
+                self._set_rates()
+                bar.update()
+                window.append(terms)
+                last = self.step == steps or now - started > 60 * minutes
+                if self.step % LOG_EVERY == 0 or last:
+                    bar.set_postfix(self._log(window), refresh=False)
+                    window.clear()
+                    if now - saved > SAVE_EVERY or last:
+                        self.save()
+                        saved = now
+                if last:
+                    break
+
+    def save(self) -> None:
+        """Write the checkpoint, the averaged weights, the sample sheet and the loss curves."""
+        state = {
+            "version": VERSION,
+            "progress": (self.step, self.seconds, self.history, self.stage.earlier),
+            "parts": [part.state_dict() for part in self._parts()],
+        }
+        with replacing(self.checkpoint) as scratch:
+            torch.save(state, scratch)
+        on_gpu = self.stage.device.type == "cuda"
+        record = {
+            "command": f"s2h train {self.name}",
+            "config": asdict(self.stage.config),
+            "seed": self.seed,
+            "steps": self.step,
+            "minutes": round(self.seconds / 60, 1),
+            "device": torch.cuda.get_device_name() if on_gpu else "CPU",
+        }
+        products: dict[str, Any] = dict(self.average.items())
+        for name, model in products.items():
+            path = self.folder / f"{name}.safetensors"
+            weights.save(model, path, [*self.stage.earlier[name], record])
+        with torch.no_grad():
+            torch.manual_seed(self.seed)
+            rows = self.stage.sheet(products)
+        images.save(sheet(rows, rows[0].shape[1]), self.checkpoint.with_name("samples.png"))
+        self._plot(self.checkpoint.with_name("losses.png"))
+
+    def _parts(self) -> list[Any]:
+        optimizers = [phase.optimizer for phase in self.stage.phases]
+        return [self.stage.products, self.stage.helpers, self.average, *optimizers]
+
+    def _resume(self) -> None:
+        try:
+            state = torch.load(self.checkpoint, self.stage.device, weights_only=True)
+            if state["version"] > VERSION:
+                raise ValueError("it was written by a newer s2hlib")
+            for part, saved in zip(self._parts(), state["parts"], strict=True):
+                part.load_state_dict(saved)
+        except Exception as error:  # torch reports a damaged file in many ways
+            cause = str(error).partition("\n")[0]
+            raise InputError(f"{self.checkpoint}: cannot resume from it ({cause})") from error
+        self.step, self.seconds, self.history, self.stage.earlier = state["progress"]
+
+    def _groups(self) -> list[dict[str, Any]]:
+        return [group for phase in self.stage.phases for group in phase.optimizer.param_groups]
+
+    def _set_rates(self) -> None:
+        for group, rate in zip(self._groups(), self.rates, strict=True):
+            group["lr"] = rate * min(1, (self.step + 1) / WARM_UP)
+
+    def _log(self, window: list[Terms]) -> dict[str, float]:
+        means = {key: torch.stack([t[key] for t in window]).mean().item() for key in window[0]}
+        if not np.isfinite(list(means.values())).all():
+            raise FloatingPointError(f"{self.name} diverged by step {self.step}: {means}")
+        self.history.append({"step": self.step, **means})
+        return means
+
+    def _plot(self, path: Path) -> None:
+        figure = Figure(figsize=(7, 4), layout="tight")
+        axes = figure.subplots()
+        steps = [row["step"] for row in self.history]
+        for key in list(self.history[-1])[1:]:
+            axes.plot(steps, [row.get(key, np.nan) for row in self.history], label=key)
+        axes.set_yscale("symlog", linthresh=0.01)
+        axes.set(xlabel="step", ylabel="weighted loss", title=self.name)
+        axes.legend()
+        with replacing(path) as scratch:
+            figure.savefig(scratch)

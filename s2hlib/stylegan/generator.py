@@ -1,0 +1,120 @@
+"""The generator: z to w by the mapping network, and W+ to a picture and its parsing."""
+
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import torch
+from torch import Tensor, nn
+
+from s2hlib.labels import Region
+from s2hlib.stylegan.layers import Dense, Noise, StyledConv, ToImage, activate, upsample
+from s2hlib.weights import Model
+
+
+@dataclass(frozen=True)
+class GeneratorConfig:
+    channels: tuple[int, ...] = (128, 160, 192, 160, 128, 64, 32)  # at heights 4, 8, 16, ...
+    aspect: int = 2  # height over width
+    z_dim: int = 128
+    w_dim: int = 256
+    mapping_layers: int = 4
+    mapping_rate: float = 1.0
+
+    @property
+    def size(self) -> tuple[int, int]:
+        """The picture's height and width."""
+        height = 2 ** (len(self.channels) + 1)
+        return height, height // self.aspect
+
+    @property
+    def styles(self) -> int:
+        """How many vectors a code in W+ has."""
+        return 2 * len(self.channels)
+
+
+STYLEGAN_HUMAN = GeneratorConfig((512, 512, 512, 512, 512, 256, 128, 64, 32), 2, 512, 512, 8, 0.01)
+
+
+class Person(NamedTuple):
+    """What G(w) gives."""
+
+    picture: Tensor  # (B, 3, H, W), about [-1, 1]
+    logits: Tensor  # (B, 18, H, W), one channel for each `Region`
+
+    @property
+    def regions(self) -> Tensor:
+        """The parsing map (B, H, W)."""
+        return self.logits.argmax(1)
+
+
+class Mapping(nn.Module):
+    """Bends Gaussian z (B, z_dim) into w (B, w_dim), which follows the data's distribution."""
+
+    w_avg: Tensor
+
+    def __init__(self, config: GeneratorConfig) -> None:
+        super().__init__()
+        for index in range(config.mapping_layers):
+            inputs = config.w_dim if index else config.z_dim
+            self.add_module(f"fc{index}", Dense(inputs, config.w_dim, rate=config.mapping_rate))
+        self.register_buffer("w_avg", torch.zeros(config.w_dim))
+
+    def forward(self, z: Tensor, truncation: float = 1.0) -> Tensor:
+        """`truncation` below 1 pulls w towards the average person: safer, and less varied."""
+        x = z * torch.rsqrt(z.square().mean(1, keepdim=True) + 1e-8)
+        for layer in self.children():
+            x = activate(layer(x))
+        return self.w_avg + truncation * (x - self.w_avg)
+
+
+class Block(nn.Module):
+    """One resolution. The first starts from a learned constant, the others by doubling."""
+
+    def __init__(self, config: GeneratorConfig, level: int) -> None:
+        super().__init__()
+        width, w_dim = config.channels[level], config.w_dim
+        size = (4 << level, (4 << level) // config.aspect)
+        if level == 0:
+            self.const = nn.Parameter(torch.randn(width, *size))
+        else:
+            self.conv0 = StyledConv(config.channels[level - 1], width, w_dim, size, up=True)
+        self.conv1 = StyledConv(width, width, w_dim, size, up=False)
+        self.torgb = ToImage(width, 3, w_dim)
+        self.toseg = ToImage(width, len(Region), w_dim)  # the semantic branch
+
+
+class Generator(Model):
+    """StyleGAN2 with a semantic branch (Sketch2Human, Section III-A1)."""
+
+    Config = GeneratorConfig
+
+    def __init__(self, config: GeneratorConfig) -> None:
+        super().__init__(config)
+        self.mapping = Mapping(config)
+        levels = range(len(config.channels))
+        self.synthesis = nn.ModuleDict({f"b{4 << level}": Block(config, level) for level in levels})
+
+    def forward(self, ws: Tensor, noise: Noise = "const") -> Person:
+        """Paint codes in W+, (B, styles, w_dim). toRGB shares its style with the next block."""
+        first, *rest = self.synthesis.values()
+        x = first.conv1(first.const.expand(len(ws), -1, -1, -1), ws[:, 0], noise)
+        picture, logits = first.torgb(x, ws[:, 1]), first.toseg(x, ws[:, 1])
+        for level, block in enumerate(rest, 1):
+            x = block.conv0(x, ws[:, 2 * level - 1], noise)
+            x = block.conv1(x, ws[:, 2 * level], noise)
+            picture = upsample(picture) + block.torgb(x, ws[:, 2 * level + 1])
+            logits = upsample(logits) + block.toseg(x, ws[:, 2 * level + 1])
+        return Person(picture, logits)
+
+    def broadcast(self, w: Tensor) -> Tensor:
+        """W to W+: the same w (B, w_dim) for every layer, (B, styles, w_dim)."""
+        return w[:, None].expand(-1, self.config.styles, -1)
+
+    def sample(self, count: int, truncation: float = 1.0, seed: int | None = None) -> Tensor:
+        """Random codes in W+. A seed gives the same codes on every device."""
+        shape, device = (count, self.config.z_dim), self.mapping.w_avg.device
+        if seed is None:
+            z = torch.randn(shape, device=device)
+        else:
+            z = torch.randn(shape, generator=torch.Generator().manual_seed(seed)).to(device)
+        return self.broadcast(self.mapping(z, truncation))
