@@ -1,10 +1,14 @@
-"""The one exception that means "fix your input"."""
+"""Exceptions that mean "fix your input"."""
 
 from numbers import Integral, Real
 
 
 class InputError(ValueError):
     """A file or setting cannot be used. The message names it and gives the cause."""
+
+
+class NoPersonError(InputError):
+    """A picture that had to show a person does not."""
 
 
 def check_range(name: str, value: object, low: float, high: float) -> None:

@@ -3,6 +3,7 @@
 import io
 import os
 import warnings
+from collections.abc import Iterable
 from pathlib import Path
 
 import numpy as np
@@ -81,11 +82,34 @@ def paletted(labels: np.ndarray, colours: np.ndarray) -> Image.Image:
 
 def save(image: Image.Image, path: str | os.PathLike[str]) -> None:
     """Write atomically, in the format of the suffix. A PNG keeps the text in `image.info`."""
-    if Image.registered_extensions().get(Path(path).suffix.lower()) not in Image.SAVE:
-        raise InputError(f"{path}: unknown image format; end the name in .png")
+    check_output(Path(path), [])
     text = PngImagePlugin.PngInfo()
     for key, value in image.info.items():
         if isinstance(key, str) and isinstance(value, str):
             text.add_text(key, value)
     with replacing(path) as scratch:
         image.save(scratch, pnginfo=text, quality=95)
+
+
+def check_output(path: Path, inputs: Iterable[Path | None], lossless: bool = False) -> None:
+    """Refuse, before any work is done, an output that has no format or would replace an input."""
+    suffixes = (
+        (".png",) if lossless else (".png", ".jpg", ".jpeg", ".webp", ".tif", ".tiff", ".bmp")
+    )
+    if path.suffix.lower() not in suffixes:
+        raise InputError(f"{path}: the name must end in {', '.join(suffixes)}")
+    for other in filter(None, inputs):
+        both = path.exists() and other.exists()
+        if path.samefile(other) if both else path.resolve() == other.resolve():
+            raise InputError(f"{path}: writing here would overwrite {other}; choose another name")
+
+
+def listed(folder: Path) -> list[Path]:
+    """The image files in a folder, by name. Hidden files are left out."""
+    if not folder.is_dir():
+        raise InputError(f"{folder}: not a folder")
+    readable = {end for end, kind in Image.registered_extensions().items() if kind in Image.OPEN}
+    files = [file for file in sorted(folder.iterdir()) if not file.name.startswith(".")]
+    if not (found := [file for file in files if file.suffix.lower() in readable]):
+        raise InputError(f"{folder}: no images in this folder")
+    return found

@@ -8,6 +8,8 @@ from enum import IntEnum
 
 import numpy as np
 
+from s2hlib.errors import InputError
+
 
 class Region(IntEnum):
     """What a pixel of a person shows. Finer than the paper: a top and trousers differ."""
@@ -100,3 +102,11 @@ STAND_INS: dict[Region, tuple[Region, ...]] = {
 def name_of(label: Region | Stroke) -> str:
     """The name that users see and type: `torso-skin`."""
     return label.name.lower().replace("_", "-")
+
+
+def region_named(name: str) -> Region:
+    """The inverse of `name_of`, for any region of a person."""
+    regions = {name_of(region): region for region in Region if region}
+    if str(name).lower() not in regions:
+        raise InputError(f"{name}: unknown region; choose from {', '.join(regions)}")
+    return regions[name.lower()]

@@ -67,10 +67,11 @@ class Balance(torch.autograd.Function):
     """
 
     @staticmethod
-    def forward(context: Any, picture: Tensor, ratio: float) -> tuple[Tensor, Tensor]:
-        context.ratio = ratio
+    def forward(context: Any, picture: Tensor, ratio: Tensor) -> tuple[Tensor, Tensor]:
+        context.save_for_backward(ratio)
         return picture.clone(), picture.clone()
 
     @staticmethod
     def backward(context: Any, first: Tensor, second: Tensor) -> tuple[Tensor, None]:  # type: ignore[override]
-        return first + second * (context.ratio * first.norm() / (second.norm() + 1e-12)), None
+        (ratio,) = context.saved_tensors
+        return first + second * (ratio * first.norm() / (second.norm() + 1e-12)), None

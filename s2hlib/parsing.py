@@ -10,7 +10,7 @@ from torch import Tensor, nn
 
 from s2hlib import images
 from s2hlib.device import device_of, to_tensor
-from s2hlib.errors import InputError
+from s2hlib.errors import NoPersonError
 from s2hlib.frame import Frame, Size, resize, resize_labels
 from s2hlib.labels import GARMENTS, HEAD, SKIN, Region
 from s2hlib.nets.backbones import Dino
@@ -142,5 +142,7 @@ def _person(regions: np.ndarray, name: str) -> np.ndarray:
     dressed = counts[list(GARMENTS)].sum() > 0.1 * total
     bare = counts[[*SKIN, Region.HAIR]].sum() > 0.01 * total
     if not (dressed and bare and total > 0.002 * regions.size):
-        raise InputError(f"{name}: no person found; use a photo that shows a whole, dressed person")
+        raise NoPersonError(
+            f"{name}: no person found; use a photo that shows a whole, dressed person"
+        )
     return regions

@@ -2,7 +2,8 @@
 
 import json
 import os
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
+from contextlib import suppress
 from functools import cached_property
 from pathlib import Path
 
@@ -11,19 +12,24 @@ from PIL import Image
 
 from s2hlib import images, sketching
 from s2hlib.device import best_device, seeded
-from s2hlib.errors import InputError, check_range
+from s2hlib.errors import InputError, NoPersonError, check_range
+from s2hlib.fabric import Fabric, from_colour, from_swatch
 from s2hlib.frame import Frame
+from s2hlib.guided.method import GuidedMethod
+from s2hlib.guided.proportions import plausible
+from s2hlib.guided.wardrobe import Wearable, colour_named, drawn_wishes
 from s2hlib.images import Source
 from s2hlib.labels import REGION_COLOURS, STROKE_COLOURS, STROKE_OF
 from s2hlib.latent import LatentMethod, on_white
 from s2hlib.layout import Layout, read_layout
 from s2hlib.nets.pix2pixhd import Pix2PixHD
 from s2hlib.nets.unet import UNet
-from s2hlib.parsing import Parser, shrunk
+from s2hlib.parsing import Parser
 from s2hlib.reference import Reference
 from s2hlib.weights import Models
 
-METHODS = ("latent",)
+METHODS = ("guided", "latent")
+FIDELITY = 0.3
 TRUNCATION = 0.8
 LAST_SEED = 2**31 - 1
 
@@ -66,43 +72,82 @@ class Sketch2Human:
         """The paper's method: the generator and its two encoders."""
         return LatentMethod(self.models)
 
+    @cached_property
+    def guided(self) -> GuidedMethod:
+        """Our method: the renderer and the head generator."""
+        return GuidedMethod(self.models)
+
     def generate(
         self,
         sketch: Source | Layout,
         reference: Source | Reference | None = None,
-        method: str = "latent",
+        method: str = "guided",
         seed: int = 0,
+        wear: Mapping[str, Wearable] | None = None,
+        scale: Mapping[str, float] | None = None,
+        fidelity: float = FIDELITY,
         size: int | None = None,
     ) -> Image.Image:
-        """A person with the sketch's shape and the reference's look, lying over the sketch."""
+        """A person with the sketch's shape and the reference's look, lying over the sketch.
+
+        `wear` gives regions another photo, a swatch or a colour, and `scale` resizes their prints.
+        `fidelity` runs from 0, plausible proportions, to 1, the literal drawing.
+        `size` is the picture's height in pixels.
+        """
+        wear, scale = wear or {}, scale or {}
         if method not in METHODS:
             raise InputError(f"{method}: unknown method; choose from {', '.join(METHODS)}")
+        if method == "latent" and (wear or scale):
+            raise InputError("wear and scale need the guided method")
         check_range("seed", seed, 0, LAST_SEED)
-        layout = sketch if isinstance(sketch, Layout) else self.layout(sketch)
+        check_range("fidelity", fidelity, 0.0, 1.0)
+        seed = int(seed)
+        layout = plausible(self.layout(sketch), fidelity)
         frame = _output_frame(layout.frame, size)
-        if reference is None:
-            appearance = self.latent.generator.sample(1, TRUNCATION, seed)
+        wishes = drawn_wishes(wear, layout.regions)
+        prepared = None if reference is None else self.prepare(reference)
+
+        if method == "guided":
+            worn = {region: self.wearable(wear[key]) for region, key in wishes.items()}
+            person = self.guided.paint(
+                layout, prepared, worn, scale, (frame.height, frame.width), seed
+            )
         else:
-            appearance = self.latent.appearance(self.prepare(reference))
-        with seeded(seed):
-            person = self.latent.paint(self.latent.geometry(layout), appearance)
+            latent = self.latent
+            look = (
+                latent.appearance(prepared)
+                if prepared
+                else latent.generator.sample(1, TRUNCATION, seed)
+            )
+            with seeded(seed):
+                person = latent.paint(latent.geometry(layout), look)
         picture = Image.fromarray(frame.paste(person))
-        picture.info["s2hlib"] = json.dumps(
-            {"version": 1, "method": method, "seed": int(seed), "size": picture.height}
-        )
+        settings = {"method": method, "seed": seed, "fidelity": fidelity, "size": picture.height}
+        settings |= {"wear": sorted(wishes.values()), "scale": dict(scale)}
+        picture.info["s2hlib"] = json.dumps({"version": 1, **settings}, default=float)
         return picture
 
-    def layout(self, sketch: Source) -> Layout:
-        """Read a drawing: which region each part of it is."""
-        return read_layout(self.layout_network, sketch)
+    def layout(self, sketch: Source | Layout) -> Layout:
+        """Read a drawing: which region each part of it is. `generate` accepts the result."""
+        return sketch if isinstance(sketch, Layout) else read_layout(self.layout_network, sketch)
 
     def prepare(self, reference: Source | Reference) -> Reference:
-        """Parse a reference once. Pass the result to `generate` with as many sketches as you like."""
+        """Parse a reference once, for `generate` to use with any number of sketches."""
         if isinstance(reference, Reference):
             return reference
         photo = images.read(reference, "reference")
-        regions = self.parser(shrunk(photo), images.describe(reference, "reference"))
-        return Reference.cut_from(photo, regions)
+        return Reference.find(self.parser, photo, images.describe(reference, "reference"))
+
+    def wearable(self, source: Wearable) -> Reference | Fabric:
+        """Open a value for `wear` once: a photo of someone, a swatch, or a colour's name."""
+        if isinstance(source, Reference | Fabric):
+            return source
+        if colour := colour_named(source):
+            return from_colour(colour)
+        picture = images.read(source, "fabric")
+        with suppress(NoPersonError):
+            return Reference.find(self.parser, picture, images.describe(source, "fabric"))
+        return from_swatch(picture)
 
     def parse(self, photo: Source, labels: str = "regions") -> Image.Image:
         """A palette image over the photo, of our `regions` or of the `paper`'s nine labels."""

@@ -1,38 +1,72 @@
 """A reference photo, parsed once so that any number of sketches can use it."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
+from functools import cached_property
 
+import cv2
 import numpy as np
 import torch
 from torch import Tensor
 
 from s2hlib.data.people import align
 from s2hlib.device import one_hot, to_tensor
+from s2hlib.fabric import Fabric, from_photo
 from s2hlib.frame import Frame, Size
 from s2hlib.labels import Region
+from s2hlib.parsing import Parser, shrunk
+from s2hlib.statistics import colour_cues, donors, with_stand_ins
 
 TALLEST = 4096  # pixels of frame that are kept from a larger photo
 
 
 @dataclass(frozen=True, eq=False)
 class Reference:
-    """A person in their 2:1 frame, at the photo's own resolution."""
+    """A person in their frame, at the photo's own resolution."""
 
     photo: np.ndarray  # uint8 (H, W, 3)
     regions: np.ndarray  # uint8 (H, W) of `Region`
+    _fabrics: dict[int, Fabric] = field(default_factory=dict, repr=False)
 
     @classmethod
-    def cut_from(cls, photo: np.ndarray, regions: np.ndarray) -> "Reference":
-        """From a whole photo and its region map, which may have been made at a smaller size."""
+    def find(cls, parser: Parser, photo: np.ndarray, name: str) -> "Reference":
+        """The most prominent person in a photo. Errors call it `name`."""
+        regions = parser(shrunk(photo), name)
         small = Frame.around(regions)
         frame = small.scaled(photo.shape[:2])
         width = min(frame.width, TALLEST // 2)
-        size = (2 * width, width)
-        return cls(frame.crop(photo, size), small.crop_labels(regions, size))
+        return cls(
+            frame.crop(photo, (2 * width, width)), small.crop_labels(regions, (2 * width, width))
+        )
 
-    def tensors(self, size: Size, device: torch.device) -> tuple[Tensor, Tensor]:
+    def tensors(self, size: Size, device: torch.device | None = None) -> tuple[Tensor, Tensor]:
         """The person on white (1, 3, *size), and their region masks (1, 18, *size)."""
         whole = Frame(0, 0, *self.regions.shape, self.regions.shape)
         picture, regions = align(self.photo, self.regions, whole, size)
         masks = one_hot(torch.as_tensor(regions, device=device)[None], len(Region))
         return to_tensor(picture, device), masks
+
+    @cached_property
+    def _summary(self) -> tuple[np.ndarray, np.ndarray]:
+        height, width = self.regions.shape
+        picture, masks = self.tensors((512, 256) if height > width else (128, 128))
+        return with_stand_ins(colour_cues(picture, masks), masks)[0].numpy(), donors(masks)[
+            0
+        ].numpy()
+
+    @property
+    def cues(self) -> np.ndarray:
+        """Each region's colour and contrast (18, 4), or its stand-in's if the person lacks it."""
+        return self._summary[0]
+
+    def shows(self, region: Region) -> bool:
+        """Whether the person has this region or a stand-in for it."""
+        return self._summary[1][region] >= 0
+
+    def fabric(self, region: Region) -> Fabric | None:
+        """The cloth of a region or of its stand-in, made on first use."""
+        if (donor := int(self._summary[1][region])) < 0:
+            return None
+        if donor not in self._fabrics:
+            height = cv2.boundingRect((self.regions > 0).astype(np.uint8))[3]
+            self._fabrics[donor] = from_photo(self.photo, self.regions == donor, height)
+        return self._fabrics[donor]

@@ -100,6 +100,12 @@ def lpips_weights() -> list[Tensor]:
     return [saved[f"lin{stage}.model.1.weight"].float() for stage in range(3)]
 
 
+def fetch_all() -> None:
+    """Put the layers that the losses use in the cache, for training or teaching offline."""
+    for fetch in (vgg, resnet, lpips_weights):
+        fetch()
+
+
 def _fill(part: nn.Module, name: str, whole: Callable[[], nn.Module]) -> None:
     def needed() -> dict[str, Tensor]:
         return {key: t for key, t in whole().state_dict().items() if key in part.state_dict()}

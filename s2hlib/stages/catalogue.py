@@ -9,6 +9,7 @@ import torch
 from s2hlib.errors import InputError
 from s2hlib.stages.generator import GeneratorStage, HeadGeneratorStage
 from s2hlib.stages.layout import LayoutStage
+from s2hlib.stages.mapping import HeadMappingStage, MappingStage
 from s2hlib.stages.parser import ParserStage
 from s2hlib.stages.renderer import RendererStage
 from s2hlib.stages.run import Run
@@ -21,10 +22,12 @@ STAGES: dict[str, type[Stage]] = {
     "parser": ParserStage,
     "sketcher": SketcherStage,
     "generator": GeneratorStage,
+    "mapping": MappingStage,
     "sketch-encoder": SketchEncoderStage,
     "layout": LayoutStage,
     "renderer": RendererStage,
     "head-generator": HeadGeneratorStage,
+    "head-mapping": HeadMappingStage,
 }
 
 

@@ -1,7 +1,7 @@
-"""Training StyleGAN2 on few photos: as the image encoder's decoder, and as a GAN on top.
+"""Training StyleGAN2's synthesis network on few photos, as the image encoder's decoder.
 
 StyleGAN-Human is a pure GAN, trained on 230,000 photos. With 1,700, reconstruction does most of
-the teaching, critics sharpen it, and the mapping network is fitted to the encoder's codes.
+the teaching and critics sharpen it. The `mapping` stage then learns which codes are people.
 """
 
 from dataclasses import dataclass
@@ -9,8 +9,7 @@ from typing import Any, ClassVar
 
 import numpy as np
 import torch
-import torch.nn.functional as F
-from torch import Tensor, nn
+from torch import Tensor
 
 from s2hlib.data import augment
 from s2hlib.data.people import Kind, People
@@ -19,9 +18,9 @@ from s2hlib.labels import REGION_COLOURS, Region
 from s2hlib.losses import cross_entropy, dice
 from s2hlib.stages.realism import Realism, head_crops
 from s2hlib.stages.stage import Setup, Stage
-from s2hlib.statistics import colour_cues, present, region_means, with_stand_ins
-from s2hlib.stylegan.generator import Generator, GeneratorConfig, Person
-from s2hlib.stylegan.image_encoder import ImageEncoder, ImageEncoderConfig
+from s2hlib.statistics import present, region_means, with_stand_ins
+from s2hlib.stylegan.generator import Generator, GeneratorConfig
+from s2hlib.stylegan.image_encoder import HALF, ImageEncoder, ImageEncoderConfig
 from s2hlib.stylegan.mixing import mix
 from s2hlib.training import Batch, Phase, Terms, adam, trainable
 from s2hlib.warps import jitter, warp
@@ -30,23 +29,21 @@ from s2hlib.warps import jitter, warp
 @dataclass(frozen=True)
 class GeneratorTraining:
     photos: int = 24  # a batch has photos to rebuild,
-    samples: int = 8  # samples that only the critics see,
     mannequins: int = 8  # and procedural layouts, which teach shapes that the photos lack
-    rate: float = 5e-3
-    critic_rate: float = 4e-4
+    rate: float = 0.015  # an equalised rate: the weights are of size 1
+    encoder_rate: float = 8e-4
+    critic_rate: float = 3e-4
     sharpness: float = 0.5
-    shape_noise: float = 0.2  # on the codes, so that their neighbours decode well too
-    look_noise: float = 0.06
-    kl_weight: float = 2.0
+    shape_noise: float = 0.15  # on the codes, so that their neighbours decode well too
+    look_noise: float = 0.04
     jitter: float = 1.0
 
 
 @dataclass(frozen=True)
 class HeadTraining(GeneratorTraining):
     photos: int = 32
-    samples: int = 16
     mannequins: int = 0
-    shape_noise: float = 0.3
+    shape_noise: float = 0.25
     jitter: float = 0.6
 
 
@@ -60,35 +57,24 @@ class GeneratorStage(Stage):
     def __init__(self, config: GeneratorTraining, setup: Setup) -> None:
         super().__init__(config, setup)
         self.people = People.load(setup.data, self.kind, self.device)
-        self.generator = self.product(self.names[0], Generator(self.network))
-        network = self.generator.config
-        encoding = ImageEncoderConfig(network.size, network.w_dim, self.encoder_widths)
+        self.generator = self.product(self.names[0], _newborn(self.network))
+        size = self.generator.config.size
+        encoding = ImageEncoderConfig(size, self.encoder_widths)
         self.encoder = self.product(self.names[1], ImageEncoder(encoding))
-        self.shrink = self.people.regions.shape[1] // network.size[0]
+        self.shrink = self.people.regions.shape[1] // size[0]
         if config.mannequins:
-            self.layouts = augment.mannequins(250 * config.mannequins, self.device)[0]
+            self.layouts = augment.mannequins(300 * config.mannequins, self.device)[0]
         self.whole = self.helper(Realism("whole", 1.0, config.sharpness))
         self.head = (
-            self.helper(Realism("head", 0.25, config.sharpness)) if network.aspect > 1 else None
-        )
-        self.posterior = self.helper(
-            nn.Sequential(
-                nn.Linear(network.w_dim, 512), nn.SiLU(), nn.Linear(512, 2 * network.z_dim)
-            )
+            self.helper(Realism("head", 0.25, config.sharpness)) if self.kind == "bodies" else None
         )
         painter = [
             {"params": self.generator.synthesis.parameters()},
-            {"params": self.encoder.parameters(), "lr": config.rate / 8},
+            {"params": self.encoder.parameters(), "lr": config.encoder_rate},
         ]
-        mapper = [
-            {"params": self.generator.mapping.parameters()},
-            {"params": self.posterior.parameters(), "lr": config.rate / 8},
-        ]
-        critics = [c for r in (self.whole, self.head) if r for c in trainable(r)]
         self.phases = [
-            Phase(adam(painter, config.rate, 0.5), self.painter_loss),
-            Phase(adam(critics, config.critic_rate, 0.0), self.critic_loss),
-            Phase(adam(mapper, config.rate), self.mapping_loss),
+            Phase(adam(painter, config.rate, 0.7), self.painter_loss),
+            Phase(adam(trainable(self.helpers), config.critic_rate, 0.0), self.critic_loss),
         ]
 
     def draw(self) -> Batch:
@@ -102,21 +88,7 @@ class GeneratorStage(Stage):
             chosen = torch.randint(len(self.layouts), (config.mannequins,), device=self.device)
             layouts = warp(self.layouts[chosen], jitter(self.layouts[chosen], 0.5))
             regions = torch.cat([regions, layouts[:, :: self.shrink, :: self.shrink]])
-        with torch.no_grad():
-            mapping = self.generator.mapping
-            z = torch.randn(2 * config.samples, self.generator.config.z_dim, device=self.device)
-            w = mapping(z)
-            mapping.w_avg.lerp_(w.mean(0), 0.005)
-        masks = one_hot(regions, len(Region))
-        photo_masks = masks[: config.photos]
-        cues = colour_cues(pictures, photo_masks)
-        return {
-            "pictures": pictures,
-            "regions": regions,
-            "masks": masks,
-            "cues": cues,
-            "sampled": self.generator.broadcast(w),
-        }
+        return {"pictures": pictures, "regions": regions, "masks": one_hot(regions, len(Region))}
 
     def painter_loss(self, batch: Batch) -> Terms:
         """Rebuild each person from codes that are only half theirs.
@@ -125,71 +97,51 @@ class GeneratorStage(Stage):
         stranger's shape. Each group learns to ignore the foreign half, which makes mixing work.
         """
         config, pictures, masks = self.config, batch["pictures"], batch["masks"]
-        photos, known = config.photos, len(masks)
-        shape, look, colours = self.codes(batch)
+        cues = self.worn(pictures, masks)
+        shape, look = self.encoder.shape(masks), self.encoder.look(cues)
         shape = shape + config.shape_noise * torch.randn_like(shape)
         look = look + config.look_noise * torch.randn_like(look)
-        early, late = torch.cat([shape, look.roll(1, 0)], 1), torch.cat([shape.roll(1, 0), look], 1)
-        early, late = (
-            torch.cat([self.generator.broadcast(w), sampled])
-            for w, sampled in zip((early, late), batch["sampled"].chunk(2), strict=True)
-        )
-        cut = torch.randint(5, 8, (len(early), 1, 1), device=early.device)
+        early = self.generator.broadcast(torch.cat([shape, look.roll(1, 0)], 1))
+        late = self.generator.broadcast(torch.cat([shape.roll(1, 0), look], 1))
+        cut = torch.randint(5, 8, (len(masks), 1, 1), device=masks.device)
         person = self.generator(mix(early, late, cut), "random")
 
-        logits = person.logits[:known]
-        painted = region_means(person.picture[:known], masks)
+        stray = region_means(person.picture, masks) - cues[..., :3].detach()
         terms = {
-            "cross-entropy": 2 * cross_entropy(logits, masks),
-            "dice": 0.5 * dice(logits.softmax(1), masks),
-            "colour": ((painted - colours).abs() * present(masks)[..., None]).mean(),
+            "cross-entropy": 2 * cross_entropy(person.logits, masks),
+            "dice": 0.5 * dice(person.logits.softmax(1), masks),
+            "colour": 2 * (stray.abs() * present(masks)[..., None]).mean(),
         }
-        fake = torch.cat([person.picture[:photos], person.picture[known:]])
+        fake = person.picture[: config.photos]
         terms |= self.whole(fake, pictures, batch)
         if self.head:
-            real_regions = batch["regions"][:photos]
-            regions = torch.cat([real_regions, person.logits[known:].argmax(1).byte()])
-            heads = head_crops(fake, regions, 96), head_crops(pictures, real_regions, 96)
+            heads = (head_crops(p, batch["regions"][: config.photos], 96) for p in (fake, pictures))
             terms |= self.head(*heads, batch)
         return terms
 
-    def codes(self, batch: Batch) -> tuple[Tensor, Tensor, Tensor]:
-        """The halves of w for photos and layouts, and the region colours that they ask for."""
-        photos, masks = self.config.photos, batch["masks"]
-        own = masks[:photos]
-        cues = torch.cat([batch["cues"], self.encoder.textures(batch["pictures"], own)], 2)
+    def worn(self, pictures: Tensor, masks: Tensor) -> Tensor:
+        """The cues (B, 18, 7) that photos and layouts are to be painted in."""
+        own = masks[: len(pictures)]
+        cues = self.encoder.cues(pictures, own)
         filled = with_stand_ins(cues, own)
         # An absent region takes a stranger's cues, or a dress could be painted from the skirt's.
-        worn = torch.where(own.amax((2, 3))[..., None] > 0, cues, filled.roll(2, 0))
-        worn = torch.cat([worn, filled[: len(masks) - photos]])
-        shape, looks = (
-            self.encoder.shape(masks),
-            self.encoder.to_look(torch.cat([worn, filled])).float(),
-        )
-        batch["w"] = torch.cat([shape[:photos], looks[len(masks) :]], 1).detach()
-        return shape, looks[: len(masks)], worn[..., :3].detach()
+        cues = torch.where(own.amax((2, 3))[..., None] > 0, cues, filled.roll(2, 0))
+        return torch.cat([cues, filled[: len(masks) - len(own)]])
 
     def critic_loss(self, batch: Batch) -> Terms:
-        """Tell photos from rebuilt and sampled people."""
+        """Tell photos from rebuilt people."""
         return self.whole.judge(batch) | (self.head.judge(batch) if self.head else {})
 
-    def mapping_loss(self, batch: Batch) -> Terms:
-        """Fit the mapping network to the photos' codes, as the decoder of a small VAE."""
-        w, mapping = batch["w"], self.generator.mapping
-        mean, log_variance = self.posterior(w).float().chunk(2, 1)
-        z = mean + (log_variance / 2).exp() * torch.randn_like(mean)
-        kl = (mean.square() + log_variance.exp() - 1 - log_variance).sum(1).mean() / 2
-        rebuilt = mapping(z)
-        return {"mapping": F.mse_loss(rebuilt, w), "kl": self.config.kl_weight * kl / w.shape[1]}
-
     def sheet(self, products: dict[str, Any]) -> list[np.ndarray]:
+        """Photos, rebuilt; then the batch's last layouts in those photos' looks, and their parsing."""
         generator, encoder = (products[name] for name in self.names)
         batch = self.draw()
-        pictures = batch["pictures"][:12]
-        rebuilt = generator(generator.broadcast(encoder(pictures, batch["masks"][: len(pictures)])))
-        sampled: Person = generator(generator.sample(24, 0.8))
-        rows = [to_pictures(p) for p in (pictures, rebuilt.picture, *sampled.picture.chunk(2))]
-        return [*rows, REGION_COLOURS[sampled.regions[12:].cpu().numpy()]]
+        pictures = batch["pictures"][:14]
+        w = encoder(pictures, batch["masks"][: len(pictures)])
+        other = torch.cat([encoder.shape(batch["masks"][-len(w) :]), w[:, HALF:]], 1)
+        rebuilt, mixed = (generator(generator.broadcast(code)) for code in (w, other))
+        rows = [to_pictures(p) for p in (pictures, rebuilt.picture, mixed.picture)]
+        return [*rows, REGION_COLOURS[mixed.regions.cpu().numpy()]]
 
 
 class HeadGeneratorStage(GeneratorStage):
@@ -198,5 +150,18 @@ class HeadGeneratorStage(GeneratorStage):
     Config = HeadTraining
     kind = "heads"
     names = ("head-generator", "head-encoder")
-    network = GeneratorConfig((96, 128, 128, 96, 64, 32), aspect=1, z_dim=64, w_dim=128)
+    network = GeneratorConfig((96, 128, 128, 96, 64, 32), aspect=1)
     encoder_widths = (24, 48, 64, 64)
+
+
+@torch.no_grad()
+def _newborn(config: GeneratorConfig) -> Generator:
+    """A generator whose first four blocks read only the shape, and the rest nothing, as yet.
+
+    Unlearning random weights on the wrong half of w would take thousands of steps.
+    """
+    generator = Generator(config)
+    for level, block in enumerate(generator.synthesis.values()):
+        for layer in block.children():
+            layer.get_parameter("affine.weight")[:, HALF if level < 4 else 0 :] = 0
+    return generator

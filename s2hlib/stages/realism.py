@@ -13,19 +13,22 @@ from s2hlib.training import Batch, Terms
 class Realism(nn.Module):
     """L1 and LPIPS say what to paint. Two critics say that it has to be sharp."""
 
+    age: Tensor  # steps that the critics have trained; their say grows over the first 800
+
     def __init__(self, name: str, weight: float, sharpness: float) -> None:
         """`sharpness` is each critic's pull on the picture, relative to that of L1 and LPIPS."""
         super().__init__()
         self.name, self.weight, self.sharpness = name, weight, sharpness
+        self.register_buffer("age", torch.zeros(()))
         self.perceptual = Perceptual()
         self.critics = nn.ModuleDict({"pixels": PixelCritic(), "features": ProjectedCritic()})
 
     def forward(self, fake: Tensor, real: Tensor, batch: Batch) -> Terms:
         """The painter's terms. Fakes beyond the last real picture meet only the critics."""
         batch[f"{self.name} fake"], batch[f"{self.name} real"] = fake.detach(), real
-        terms = {}
+        terms, ratio = {}, self.sharpness * (self.age / 800).clamp(max=1)
         for kind, critic in self.critics.items():
-            fake, judged = Balance.apply(fake, self.sharpness)
+            fake, judged = Balance.apply(fake, ratio)
             terms[f"{self.name} {kind}"] = 0.1 * fooling(critic(judged))
         paired = fake[: len(real)]
         terms[f"{self.name} l1"] = self.weight * 2 * F.l1_loss(paired, real)
@@ -35,6 +38,7 @@ class Realism(nn.Module):
     def judge(self, batch: Batch) -> Terms:
         """The critics' terms, on the pictures that `forward` left in the batch."""
         real, fake = batch[f"{self.name} real"], batch[f"{self.name} fake"]
+        self.age.add_(1)
         both, count, terms = torch.cat([real, fake]), len(real), {}
         for kind, critic in self.critics.items():
             scores = critic(both)

@@ -1,0 +1,111 @@
+"""The command line's grammar."""
+
+from argparse import ArgumentParser, ArgumentTypeError
+from pathlib import Path
+from typing import Any, NoReturn
+
+STAGES = "parser, sketcher, generator, mapping, sketch-encoder, layout, renderer, head-generator or head-mapping"
+
+
+class BriefParser(ArgumentParser):
+    """Reports a mistake in one line, without the whole usage text."""
+
+    def error(self, message: str) -> NoReturn:
+        self.exit(2, f"{self.prog}: {message}; see {self.prog} --help\n")
+
+
+def assignment(text: str) -> tuple[str, str]:
+    """NAME=VALUE."""
+    name, _, value = text.partition("=")
+    if not (name and value):
+        raise ArgumentTypeError(f"{text!r} is not NAME=VALUE")
+    return name, value
+
+
+def factor(text: str) -> tuple[str, float]:
+    """NAME=NUMBER."""
+    name, value = assignment(text)
+    return name, float(value)
+
+
+def parser() -> ArgumentParser:
+    """The parser of `s2h` and all its commands."""
+    top = BriefParser(prog="s2h", description="A sketch sets the shape, a photo sets the look.")
+    commands = top.add_subparsers(dest="command", required=True, metavar="COMMAND")
+    repeated: dict[str, Any] = {"action": "append", "default": []}
+
+    def command(name: str, summary: str, output: str, default: str | None = None) -> Any:
+        new = commands.add_parser(name, help=summary, description=summary)
+        new.add_argument(
+            "-o",
+            "--output",
+            type=Path,
+            default=default,
+            required=default is None and name != "data",
+            help=output,
+        )
+        if name != "train":
+            new.add_argument(
+                "--models", metavar="DIR", help="prefer the weight files in this folder"
+            )
+        return new.add_argument
+
+    add = command("generate", "dress a drawing", "the picture; a folder if an input is one")
+    add("sketch", type=Path, help="a drawing, a region map, or a folder of them")
+    add("--reference", type=Path, metavar="PHOTO", help="the look: a photo, or a folder of them")
+    add("--method", choices=("guided", "latent"), default="guided", help="latent is the paper's")
+    add("--seed", type=int, default=0)
+    add(
+        "--wear",
+        type=assignment,
+        metavar="REGION=IMAGE",
+        help="a photo, swatch or colour",
+        **repeated,
+    )
+    add("--scale", type=factor, metavar="REGION=FACTOR", help="resize a print", **repeated)
+    add("--fidelity", type=float, help="0: plausible proportions, 1: the literal drawing (0.3)")
+    add("--size", type=int, metavar="PIXELS", help="the picture's height")
+    add("--save-layout", type=Path, metavar="FILE", help="also write the drawing's region map")
+
+    add = command("sketch", "photo to semantic sketch", "the sketch")
+    add("photo", type=Path)
+
+    add = command("parse", "photo to region map", "the map, a palette PNG")
+    add("photo", type=Path)
+    add(
+        "--labels",
+        choices=("regions", "paper"),
+        default="regions",
+        help="ours, or the paper's nine",
+    )
+
+    add = command("sample", "random people from the generator", "a folder")
+    add("-n", "--count", type=int, default=8)
+    add("--model", choices=("stylegan",), default="stylegan")
+    add("--seed", type=int, default=0, help="the first person's")
+    add("--truncation", type=float, help="lower is safer, higher more varied (0.8)")
+
+    add = command("demo", "a picture from the shipped samples", "the picture", "out/demo.png")
+
+    add = command("data", "prepare CCP, or your own photos, for training", "a folder (the cache)")
+    add("photos", type=Path, nargs="?", help="a folder of full-body photos (CCP)")
+
+    add = command("train", "train a model, or resume its run", "the runs' folder (runs)", "runs")
+    add("stage", help=STAGES)
+    add("--data", type=Path, metavar="DIR", help="a folder made by s2h data (CCP)")
+    add("--steps", type=int, default=20_000, help="stop at this step (20000)")
+    add("--minutes", type=float, default=1e6, help="or after this long")
+    add(
+        "--set", type=assignment, metavar="NAME=VALUE", help="change the stage's config", **repeated
+    )
+    add("--seed", type=int, default=0)
+    add("--fresh", action="store_true", help="start from random weights, not the shipped ones")
+    add("--compile", action="store_true", help="use torch.compile: worth it on a GPU")
+
+    add = command(
+        "evaluate", "measure the models", "a folder for the JSON (data/results)", "data/results"
+    )
+    add("name", choices=("parser", "cuts", "pairs"))
+    add("--split", choices=("test", "validation"), default="test")
+    add("--sheets", type=Path, default="out", metavar="DIR", help="where pictures go (out)")
+    return top

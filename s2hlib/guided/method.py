@@ -1,0 +1,113 @@
+"""Our way to a picture: one pass of the renderer, with the reference's own pixels on top."""
+
+from collections.abc import Mapping
+from functools import cached_property
+
+import numpy as np
+import torch
+
+from s2hlib import fabric, renderer
+from s2hlib.device import device_of, one_hot, seeded, to_tensor
+from s2hlib.errors import InputError
+from s2hlib.fabric import Fabric
+from s2hlib.frame import Size
+from s2hlib.guided import face, wardrobe
+from s2hlib.guided.composite import composite
+from s2hlib.guided.strangers import stranger
+from s2hlib.labels import SKIN, Region
+from s2hlib.layout import Layout
+from s2hlib.nets.unet import UNet
+from s2hlib.reference import Reference
+from s2hlib.stylegan.generator import Generator
+from s2hlib.weights import Models
+
+PLAIN = 0.1  # the contrast cue of unprinted cloth with clear folds
+# With no reference, each garment takes one of these by the seed, and accessories the last.
+DYES = ((38, 52, 88), (150, 48, 56), (222, 214, 198), (84, 110, 88), (176, 134, 92), (48, 40, 38))
+
+
+class GuidedMethod:
+    """Dresses a layout. `paint` is the whole method."""
+
+    def __init__(self, models: Models) -> None:
+        self.models = models
+        self.renderer = models.load(UNet, "renderer")
+
+    @cached_property
+    def head_generator(self) -> Generator:
+        """A small StyleGAN of heads."""
+        return self.models.load(Generator, "head-generator")
+
+    def paint(
+        self,
+        layout: Layout,
+        reference: Reference | None,
+        wear: Mapping[Region, Reference | Fabric],
+        scale: Mapping[str, float],
+        size: Size,
+        seed: int,
+    ) -> np.ndarray:
+        """The person in the layout's frame, uint8 (*size, 3)."""
+        owner, piece = self._face(wear.get(Region.FACE), reference, seed)
+        fitted = face.fit(piece, layout.regions) if piece else None
+        regions = fitted.regions if fitted else layout.regions
+
+        sources: dict[Region, Reference | Fabric] = {}
+        for region in Region:
+            dye = DYES[(seed + region) % 5 if region in wardrobe.CLOTH else -1]
+            sources[region] = reference or fabric.from_colour(dye)
+        sources |= dict.fromkeys((*SKIN, Region.GLASSES), owner)
+        sources[Region.HAIR] = reference or owner
+        looks = wardrobe.dress(regions, {**sources, **wear}, scale)
+        if fitted and wear.get(Region.HAIR, sources[Region.HAIR]) is not owner:
+            fitted = fitted._replace(alpha=fitted.alpha * (regions != Region.HAIR))
+
+        with seeded(seed):
+            painted = self.shade(regions, layout.lines, looks, fitted)
+        return composite(painted, regions, looks, fitted, size, seed)
+
+    def _face(
+        self, asked: Reference | Fabric | None, reference: Reference | None, seed: int
+    ) -> tuple[Reference, face.Face | None]:
+        """Whose face and skin the picture has: the first of these that shows one."""
+        if asked is not None:
+            if isinstance(asked, Fabric) or face.pose_of(asked.regions) is None:
+                raise InputError("wear face: that picture shows no face")
+            reference = asked
+        if reference and (piece := face.Face.cut_from(reference.photo, reference.regions)):
+            return reference, piece
+        owner = stranger(self.head_generator, seed, reference)
+        return owner, face.Face.cut_from(owner.photo, owner.regions)
+
+    @torch.no_grad()
+    def shade(
+        self,
+        regions: np.ndarray,
+        lines: np.ndarray,
+        looks: Mapping[Region, wardrobe.Look],
+        fitted: face.Fitted | None,
+    ) -> np.ndarray:
+        """Run the renderer, with plain grey in place of each fabric: float (H, W, 3) in [0, 255]."""
+        cues = np.zeros((len(Region), 4), np.float32)
+        cues[Region.BACKGROUND] = 1, 1, 1, -1.53  # white, and as flat as `colour_cues` can report
+        for region, look in looks.items():
+            cues[region] = look.cue
+            if look.fabric:  # dark cloth shines and pale cloth casts shadows, so keep the tone
+                cues[region] = (
+                    *[np.clip(np.mean(look.fabric.colour) / 127.5 - 1, -0.55, 0.6)] * 3,
+                    PLAIN,
+                )
+        photo, known = np.zeros((*regions.shape, 3), np.uint8), np.zeros(regions.shape, bool)
+        if fitted:
+            photo, known = fitted.box.paste(fitted.face.picture), fitted.known
+        lines = lines & ~np.isin(regions, face.FEATURES)
+
+        device = device_of(self.renderer)
+        labels, colours, ink, given = (
+            torch.as_tensor(array, device=device)[None] for array in (regions, cues, lines, known)
+        )
+        masks, pixels = one_hot(labels, len(Region)), to_tensor(photo, device)
+        picture = renderer.render(
+            self.renderer, masks, colours, ink[None].float(), pixels, given[None].float()
+        )
+        return (127.5 * (picture[0] + 1)).clamp(0, 255).permute(1, 2, 0).contiguous().cpu().numpy()

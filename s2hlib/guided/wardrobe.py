@@ -1,0 +1,78 @@
+"""What each region wears: the reference's own look, a stand-in for it, or what `wear` asks for."""
+
+import logging
+from collections.abc import Mapping
+from contextlib import suppress
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+import numpy as np
+from PIL import ImageColor
+
+from s2hlib import images
+from s2hlib.errors import InputError, check_range
+from s2hlib.fabric import Fabric
+from s2hlib.labels import GARMENTS, SKIN, Region, name_of, region_named
+from s2hlib.reference import Reference
+
+log = logging.getLogger("s2hlib")
+CLOTH = (*GARMENTS, Region.SCARF)
+Wearable = images.Source | Reference | Fabric
+
+
+@dataclass(frozen=True)
+class Look:
+    """How one region is to be painted."""
+
+    cue: np.ndarray  # (4,): colour and contrast, for the renderer
+    fabric: Fabric | None = None  # real cloth, which takes only its shading from the renderer
+    scale: float = 1.0
+
+
+def colour_named(source: Wearable) -> tuple[int, int, int] | None:
+    """The RGB value of text such as `navy` or `#aa3355`, unless a file has that name."""
+    if isinstance(source, str) and not Path(source).is_file():
+        with suppress(ValueError):
+            red, green, blue, *_ = ImageColor.getrgb(source)
+            return red, green, blue
+    return None
+
+
+def look_from(source: Reference | Fabric, region: Region) -> Look:
+    """The look that a person or a piece of cloth lends to a region."""
+    if isinstance(source, Fabric):
+        cue = np.float32([*(np.array(source.colour) / 127.5 - 1), 0.3])
+        return Look(cue, None if region in (*SKIN, Region.HAIR, Region.GLASSES) else source)
+    return Look(source.cues[region], source.fabric(region) if region in CLOTH else None)
+
+
+def drawn_wishes(wear: Mapping[str, object], regions: np.ndarray) -> dict[Region, str]:
+    """The regions named in `wear` that a layout has, with their keys. Others are reported."""
+    found = [Region(index) for index in np.unique(regions) if index]
+    named = {region_named(key): key for key in wear}
+    if missing := [name_of(region) for region in named if region not in found]:
+        message = (
+            f"the sketch has no {' or '.join(missing)}; it has {', '.join(map(name_of, found))}"
+        )
+        if len(missing) == len(named):
+            raise InputError(message)
+        log.warning(message)
+    return {region: key for region, key in named.items() if region in found}
+
+
+def dress(
+    regions: np.ndarray,
+    sources: Mapping[Region, Reference | Fabric],
+    scale: Mapping[str, float],
+) -> dict[Region, Look]:
+    """A look for each region of a layout, from the source that `sources` gives it."""
+    looks = {
+        Region(index): look_from(sources[Region(index)], Region(index))
+        for index in np.unique(regions)
+        if index
+    }
+    for key, value in scale.items():
+        check_range(f"scale of {key}", value, 0.1, 10.0)
+        if (region := region_named(key)) in looks:
+            looks[region] = replace(looks[region], scale=value)
+    return looks

@@ -1,0 +1,83 @@
+"""Fitting the mapping network to the codes of real people, as the decoder of a small VAE."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import torch
+from torch import nn
+
+from s2hlib.data.people import Kind, People
+from s2hlib.device import one_hot, to_tensor
+from s2hlib.labels import Region
+from s2hlib.latent import on_white
+from s2hlib.stages.generator import GeneratorStage, HeadGeneratorStage
+from s2hlib.stages.stage import Setup, Stage
+from s2hlib.stylegan.generator import Generator
+from s2hlib.stylegan.image_encoder import HALF, ImageEncoder
+from s2hlib.training import Batch, Phase, Terms, adam
+
+
+@dataclass(frozen=True)
+class MappingTraining:
+    batch: int = 256
+    rate: float = 0.02
+    kl_weight: float = 2.0  # higher gives more typical people, lower more varied ones
+    shape_weight: float = 2.0  # a wrong shape is a broken body; a wrong colour is just fashion
+
+
+class MappingStage(Stage):
+    Config = MappingTraining
+    kind: Kind = GeneratorStage.kind
+    names = GeneratorStage.names
+
+    def __init__(self, config: MappingTraining, setup: Setup) -> None:
+        super().__init__(config, setup)
+        self.generator = self.product(self.names[0], self.models.load(Generator, self.names[0]))
+        self.codes = self.encode(People.load(setup.data, self.kind, self.device))
+        self.generator.mapping.w_avg.copy_(self.codes.mean(0))
+        network = self.generator.config
+        layers = nn.Linear(network.w_dim, 512), nn.SiLU(), nn.Linear(512, 2 * network.z_dim)
+        self.posterior = self.helper(nn.Sequential(*layers))
+        groups = [
+            {"params": self.generator.mapping.parameters()},
+            {"params": self.posterior.parameters(), "lr": config.rate / 20},
+        ]
+        self.phases = [Phase(adam(groups, config.rate), self.loss)]
+
+    def encode(self, people: People) -> torch.Tensor:
+        """The code of each person and of their mirror image, (2N, w_dim)."""
+        encoder, codes = self.models.load(ImageEncoder, self.names[1]), []
+        shrink = people.regions.shape[1] // encoder.config.size[0]
+        for pixels, regions in zip(
+            people.pictures.split(32), people.regions.split(32), strict=True
+        ):
+            pictures = nn.functional.avg_pool2d(to_tensor(pixels), shrink)
+            masks = one_hot(regions[:, ::shrink, ::shrink], len(Region))
+            codes += [encoder(pictures, masks), encoder(pictures.flip(3), masks.flip(3))]
+        return torch.cat(codes)
+
+    def draw(self) -> Batch:
+        return {"w": self.codes[torch.randint(len(self.codes), (self.config.batch,))]}
+
+    def loss(self, batch: Batch) -> Terms:
+        """Rebuild w from a z that stays close to the Gaussian which sampling will draw from."""
+        w = batch["w"]
+        mean, log_variance = self.posterior(w).float().chunk(2, 1)
+        z = mean + (log_variance / 2).exp() * torch.randn_like(mean)
+        error = (self.generator.mapping(z) - w).square().mean(0)
+        kl = (mean.square() + log_variance.exp() - 1 - log_variance).mean(0) / 2
+        return {
+            "shape": self.config.shape_weight * error[:HALF].sum(),
+            "look": error[HALF:].sum(),
+            "kl": self.config.kl_weight * kl.sum(),
+        }
+
+    def sheet(self, products: dict[str, Any]) -> list[np.ndarray]:
+        generator = products[self.names[0]]
+        return [on_white(generator(generator.sample(12, 0.8))) for _ in range(3)]
+
+
+class HeadMappingStage(MappingStage):
+    kind = HeadGeneratorStage.kind
+    names = HeadGeneratorStage.names
