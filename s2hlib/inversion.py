@@ -44,8 +44,9 @@ def encoder_loss(
     """Equation 1, for a `guess` at the code `w`, whose person has these `regions` and `sketch`.
 
     The generator and the sketcher are frozen, but the gradient passes through both.
+    Only the first `len(sketch)` guesses are painted, which lets a CPU afford a large batch.
     """
-    person, masks = generator(guess), one_hot(regions, len(Region))
+    person, masks = generator(guess[: len(sketch)]), one_hot(regions[: len(sketch)], len(Region))
     redrawn = sketcher(person.picture)
     return {
         "adversarial": weights.adversarial_weight * F.softplus(-critic(guess).float()).mean(),

@@ -70,7 +70,7 @@ def as_region_map(picture: np.ndarray) -> np.ndarray | None:
 
 
 def stroke_channels(strokes: Tensor) -> Tensor:
-    """Stroke labels (B, 512, 256) to the network's input (B, 11, 256, 128): all ink, then each label's."""
+    """Stroke labels (B, 512, 256) to (B, 11, 256, 128): all the ink, then each label's."""
     channels = F.avg_pool2d(one_hot(strokes, len(Stroke)), 2)
     return torch.cat([1 - channels[:, :1], channels[:, 1:]], 1)
 

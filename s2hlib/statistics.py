@@ -25,8 +25,9 @@ def colour_cues(pictures: Tensor, masks: Tensor) -> Tensor:
     Contrast is near -1 for flat cloth and near 1 for a bold print.
     """
     grey = pictures.mean(1, keepdim=True)
-    inside = masks * (F.avg_pool2d(masks[:, :1], 5, 1, 2) == 0)  # away from the white backdrop
-    detail = (grey - F.avg_pool2d(grey, 5, 1, 2)).abs()
+    box = torch.full((1, 1, 5, 5), 1 / 25, device=grey.device)
+    inside = masks * (F.conv2d(masks[:, :1], box, padding=2) == 0)  # away from the white backdrop
+    detail = (grey - F.conv2d(grey, box, padding=2)).abs()
     contrast = (region_means(detail, inside) + 0.005).log() / 1.5 + 2
     return torch.cat([region_means(pictures, masks), contrast], 2)
 

@@ -39,7 +39,7 @@ def wobble(like: Tensor, size: int, pixels: Tensor | float) -> Warp:
 
 
 def jitter(like: Tensor, strength: float = 1.0) -> Warp:
-    """Where each pixel reads from, for a person who is mirrored, leant, stretched and bent a bit."""
+    """Where each pixel reads from, to mirror, lean, stretch and bend a person a little."""
     height = like.shape[1]
 
     def around_zero(limit: float) -> Tensor:
@@ -58,6 +58,6 @@ def warp(maps: Tensor, source: Warp) -> Tensor:
     y, x = torch.broadcast_tensors(*source)
     grid = torch.stack([2 * x / maps.shape[-1], 2 * y / maps.shape[-2]], 3)
     if maps.ndim == 4:
-        return F.grid_sample(maps, grid, "bilinear", "border", align_corners=False)
+        return F.grid_sample(maps, grid, "bicubic", "border", align_corners=False)
     moved = F.grid_sample(maps[:, None].float(), grid, "nearest", "border", align_corners=False)
     return moved[:, 0].to(maps.dtype)

@@ -13,10 +13,10 @@ from s2hlib.statistics import region_means
 from s2hlib.warps import Warp, chance, uniform, warp
 
 
-def warped(people: People, index: Tensor, source: Warp, shrink: int = 1) -> tuple[Tensor, Tensor]:
-    """Some people's pictures (B, 3, H, W) and regions (B, H, W), warped and then made smaller."""
-    pictures = F.avg_pool2d(warp(to_tensor(people.pictures[index]), source), shrink)
-    return pictures, warp(people.regions[index], source)[:, ::shrink, ::shrink]
+def warped(people: People, index: Tensor, source: Warp) -> tuple[Tensor, Tensor]:
+    """Some people's pictures (B, 3, H, W) and regions (B, H, W), warped."""
+    pictures = warp(to_tensor(people.pictures[index]), source).clamp(-1, 1)
+    return pictures, warp(people.regions[index], source)
 
 
 def recoloured(pictures: Tensor, regions: Tensor, share: float = 0.3) -> Tensor:

@@ -18,7 +18,7 @@ from torch import Tensor
 from s2hlib import edges, images
 from s2hlib.errors import InputError
 from s2hlib.files import cache_folder, replacing
-from s2hlib.frame import Frame, Size
+from s2hlib.frame import Frame, Size, resize
 from s2hlib.labels import REGION_COLOURS
 
 Kind = Literal["bodies", "heads"]
@@ -80,6 +80,16 @@ class People:
         """Each picture's simplified Sobel edges, bool (N, H, W)."""
         pictures = self.pictures.cpu().numpy()
         return _stack(lambda p: edges.simplify(*edges.sobel(p)), pictures).to(self.pictures.device)
+
+    def shrunk(self, factor: int) -> "People":
+        """The same people, `factor` times smaller."""
+        height, width = self.regions.shape[1:]
+        pictures = _stack(
+            lambda p: resize(p, (height // factor, width // factor)), self.pictures.cpu().numpy()
+        )
+        return People(
+            pictures.to(self.pictures.device), self.regions[:, ::factor, ::factor].contiguous()
+        )
 
     def pick(self, count: int) -> Tensor:
         """Random indices."""

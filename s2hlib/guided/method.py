@@ -87,7 +87,7 @@ class GuidedMethod:
         looks: Mapping[Region, wardrobe.Look],
         fitted: face.Fitted | None,
     ) -> np.ndarray:
-        """Run the renderer, with plain grey in place of each fabric: float (H, W, 3) in [0, 255]."""
+        """Run the renderer, with plain grey for each fabric: float (H, W, 3) in [0, 255]."""
         cues = np.zeros((len(Region), 4), np.float32)
         cues[Region.BACKGROUND] = 1, 1, 1, -1.53  # white, and as flat as `colour_cues` can report
         for region, look in looks.items():

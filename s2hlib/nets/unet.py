@@ -18,7 +18,7 @@ class UNetConfig:
 
 
 class UNet(Model):
-    """Shrinks a map until it sees the whole figure, then grows it back with the details added in."""
+    """Shrinks a map until it sees the whole figure, then grows it back and adds the details."""
 
     Config = UNetConfig
 

@@ -48,7 +48,10 @@ def start(
         if key not in values:
             raise InputError(f"{key}: not a setting of {name}; choose from {', '.join(values)}")
         try:
-            values[key] = type(values[key])(text)
+            value = type(values[key])(text)
+            if not 0 <= value < float("inf"):
+                raise ValueError(value)
+            values[key] = value
         except ValueError as error:
             raise InputError(f"{key}={text}: expected a value like {values[key]}") from error
     torch.manual_seed(seed)

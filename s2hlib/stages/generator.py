@@ -9,6 +9,7 @@ from typing import Any, ClassVar
 
 import numpy as np
 import torch
+import torch.nn.functional as F
 from torch import Tensor
 
 from s2hlib.data import augment
@@ -16,12 +17,14 @@ from s2hlib.data.people import Kind, People
 from s2hlib.device import one_hot, to_pictures
 from s2hlib.labels import REGION_COLOURS, Region
 from s2hlib.losses import cross_entropy, dice
+from s2hlib.muon import Muon
 from s2hlib.stages.realism import Realism, head_crops
 from s2hlib.stages.stage import Setup, Stage
-from s2hlib.statistics import present, region_means, with_stand_ins
-from s2hlib.stylegan.generator import Generator, GeneratorConfig
+from s2hlib.statistics import paint, present, region_means, with_stand_ins
+from s2hlib.stylegan.generator import GeneratorConfig
 from s2hlib.stylegan.image_encoder import HALF, ImageEncoder, ImageEncoderConfig
 from s2hlib.stylegan.mixing import mix
+from s2hlib.stylegan.newborn import newborn
 from s2hlib.training import Batch, Phase, Terms, adam, trainable
 from s2hlib.warps import jitter, warp
 
@@ -31,12 +34,16 @@ class GeneratorTraining:
     photos: int = 24  # a batch has photos to rebuild,
     mannequins: int = 8  # and procedural layouts, which teach shapes that the photos lack
     rate: float = 0.015  # an equalised rate: the weights are of size 1
+    momentum: float = 0.8
     encoder_rate: float = 8e-4
     critic_rate: float = 3e-4
     sharpness: float = 0.5
+    flat_weight: float = 0.5  # ties the picture to its parsing, at some cost in shading
+    judged: int = 64  # at most this many meet LPIPS and the critics; 2 is plenty for a CPU
     shape_noise: float = 0.15  # on the codes, so that their neighbours decode well too
     look_noise: float = 0.04
     jitter: float = 1.0
+    skip: int = 0  # leave out this many of the last blocks: a CPU learns shapes far sooner at 2
 
 
 @dataclass(frozen=True)
@@ -57,37 +64,45 @@ class GeneratorStage(Stage):
     def __init__(self, config: GeneratorTraining, setup: Setup) -> None:
         super().__init__(config, setup)
         self.people = People.load(setup.data, self.kind, self.device)
-        self.generator = self.product(self.names[0], _newborn(self.network))
+        self.generator = self.product(self.names[0], newborn(self.network))
         size = self.generator.config.size
         encoding = ImageEncoderConfig(size, self.encoder_widths)
         self.encoder = self.product(self.names[1], ImageEncoder(encoding))
-        self.shrink = self.people.regions.shape[1] // size[0]
+        shrink = self.people.regions.shape[1] // size[0]
+        self.people = self.people.shrunk(shrink)
         if config.mannequins:
-            self.layouts = augment.mannequins(300 * config.mannequins, self.device)[0]
-        self.whole = self.helper(Realism("whole", 1.0, config.sharpness))
+            self.layouts = augment.mannequins(300 * config.mannequins, self.device, novice=0.0)[0]
+            self.layouts = self.layouts[:, ::shrink, ::shrink].contiguous()
+        self.whole = self.helper(Realism("whole", 1.0, config.sharpness, config.judged))
         self.head = (
-            self.helper(Realism("head", 0.25, config.sharpness)) if self.kind == "bodies" else None
+            self.helper(Realism("head", 0.25, config.sharpness, config.judged))
+            if self.kind == "bodies"
+            else None
         )
+        # A colour is 3 of an affine layer's 256 inputs, so these layers have far to go.
+        synthesis = dict(self.generator.synthesis.named_parameters())
+        affine = [synthesis.pop(name) for name in list(synthesis) if "affine.weight" in name]
         painter = [
-            {"params": self.generator.synthesis.parameters()},
+            {"params": synthesis.values()},
+            {"params": affine, "lr": 3 * config.rate},
             {"params": self.encoder.parameters(), "lr": config.encoder_rate},
         ]
         self.phases = [
-            Phase(adam(painter, config.rate, 0.7), self.painter_loss),
+            Phase(Muon(painter, config.rate, config.momentum), self.painter_loss),
             Phase(adam(trainable(self.helpers), config.critic_rate, 0.0), self.critic_loss),
-        ]
+        ][: 1 if config.skip else 2]
 
     def draw(self) -> Batch:
         """Photos first, then layouts, which borrow their look from the first few photos."""
         config = self.config
         index = self.people.pick(config.photos)
         source = jitter(self.people.regions[index], config.jitter)
-        plain, regions = augment.warped(self.people, index, source, self.shrink)
+        plain, regions = augment.warped(self.people, index, source)
         pictures = augment.recoloured(plain, regions)
         if config.mannequins:
             chosen = torch.randint(len(self.layouts), (config.mannequins,), device=self.device)
-            layouts = warp(self.layouts[chosen], jitter(self.layouts[chosen], 0.5))
-            regions = torch.cat([regions, layouts[:, :: self.shrink, :: self.shrink]])
+            layouts = warp(self.layouts[chosen], jitter(self.layouts[chosen], config.jitter))
+            regions = torch.cat([regions, layouts])
         return {"pictures": pictures, "regions": regions, "masks": one_hot(regions, len(Region))}
 
     def painter_loss(self, batch: Batch) -> Terms:
@@ -104,15 +119,25 @@ class GeneratorStage(Stage):
         early = self.generator.broadcast(torch.cat([shape, look.roll(1, 0)], 1))
         late = self.generator.broadcast(torch.cat([shape.roll(1, 0), look], 1))
         cut = torch.randint(5, 8, (len(masks), 1, 1), device=masks.device)
-        person = self.generator(mix(early, late, cut), "random")
+        person = self.generator(mix(early, late, cut), "random", -config.skip or None)
+        if config.skip:
+            pictures, masks = (F.avg_pool2d(x, 2**config.skip) for x in (pictures, masks))
 
-        stray = region_means(person.picture, masks) - cues[..., :3].detach()
+        # Colours are checked where the person's own parsing puts each region, right or wrong.
+        own, colours = one_hot(person.regions, len(Region)), cues[..., :3].detach()
+        stray = (region_means(person.picture, own) - colours).abs() * present(own)[..., None]
+        flat = paint(colours, F.softmax(4 * person.logits.detach(), 1))
+        unlike_flat = F.avg_pool2d(person.picture - flat, max(1, 4 >> config.skip))
+        steps = unlike_flat.diff(dim=2).abs().mean() + unlike_flat.diff(dim=3).abs().mean()
         terms = {
             "cross-entropy": 2 * cross_entropy(person.logits, masks),
-            "dice": 0.5 * dice(person.logits.softmax(1), masks),
-            "colour": 2 * (stray.abs() * present(masks)[..., None]).mean(),
+            "dice": 1.5 * dice(person.logits.softmax(1), masks),
+            "colour": 2 * stray.mean(),
+            "flat": config.flat_weight * (unlike_flat.abs().mean() + steps),
         }
         fake = person.picture[: config.photos]
+        if config.skip:
+            return terms | {"whole l1": 2 * F.l1_loss(fake, pictures)}
         terms |= self.whole(fake, pictures, batch)
         if self.head:
             heads = (head_crops(p, batch["regions"][: config.photos], 96) for p in (fake, pictures))
@@ -125,7 +150,7 @@ class GeneratorStage(Stage):
         cues = self.encoder.cues(pictures, own)
         filled = with_stand_ins(cues, own)
         # An absent region takes a stranger's cues, or a dress could be painted from the skirt's.
-        cues = torch.where(own.amax((2, 3))[..., None] > 0, cues, filled.roll(2, 0))
+        cues = torch.where(own.sum((2, 3))[..., None] > 0, cues, filled.roll(2, 0))
         return torch.cat([cues, filled[: len(masks) - len(own)]])
 
     def critic_loss(self, batch: Batch) -> Terms:
@@ -133,7 +158,7 @@ class GeneratorStage(Stage):
         return self.whole.judge(batch) | (self.head.judge(batch) if self.head else {})
 
     def sheet(self, products: dict[str, Any]) -> list[np.ndarray]:
-        """Photos, rebuilt; then the batch's last layouts in those photos' looks, and their parsing."""
+        """Photos, rebuilt; then the batch's last layouts in the same looks, and their parsing."""
         generator, encoder = (products[name] for name in self.names)
         batch = self.draw()
         pictures = batch["pictures"][:14]
@@ -152,16 +177,3 @@ class HeadGeneratorStage(GeneratorStage):
     names = ("head-generator", "head-encoder")
     network = GeneratorConfig((96, 128, 128, 96, 64, 32), aspect=1)
     encoder_widths = (24, 48, 64, 64)
-
-
-@torch.no_grad()
-def _newborn(config: GeneratorConfig) -> Generator:
-    """A generator whose first four blocks read only the shape, and the rest nothing, as yet.
-
-    Unlearning random weights on the wrong half of w would take thousands of steps.
-    """
-    generator = Generator(config)
-    for level, block in enumerate(generator.synthesis.values()):
-        for layer in block.children():
-            layer.get_parameter("affine.weight")[:, HALF if level < 4 else 0 :] = 0
-    return generator

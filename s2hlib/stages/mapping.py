@@ -48,12 +48,12 @@ class MappingStage(Stage):
     def encode(self, people: People) -> torch.Tensor:
         """The code of each person and of their mirror image, (2N, w_dim)."""
         encoder, codes = self.models.load(ImageEncoder, self.names[1]), []
-        shrink = people.regions.shape[1] // encoder.config.size[0]
+        people = people.shrunk(people.regions.shape[1] // encoder.config.size[0])
         for pixels, regions in zip(
             people.pictures.split(32), people.regions.split(32), strict=True
         ):
-            pictures = nn.functional.avg_pool2d(to_tensor(pixels), shrink)
-            masks = one_hot(regions[:, ::shrink, ::shrink], len(Region))
+            pictures = to_tensor(pixels)
+            masks = one_hot(regions, len(Region))
             codes += [encoder(pictures, masks), encoder(pictures.flip(3), masks.flip(3))]
         return torch.cat(codes)
 

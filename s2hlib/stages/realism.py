@@ -13,26 +13,33 @@ from s2hlib.training import Batch, Terms
 class Realism(nn.Module):
     """L1 and LPIPS say what to paint. Two critics say that it has to be sharp."""
 
-    age: Tensor  # steps that the critics have trained; their say grows over the first 800
+    age: Tensor  # steps that the critics have trained; their say grows over the first 2000
 
-    def __init__(self, name: str, weight: float, sharpness: float) -> None:
-        """`sharpness` is each critic's pull on the picture, relative to that of L1 and LPIPS."""
+    def __init__(self, name: str, weight: float, sharpness: float, judged: int) -> None:
+        """`sharpness` is each critic's pull on the picture, relative to that of L1 and LPIPS.
+
+        L1 counts for a whole batch, but the costly networks see only its first `judged` pictures.
+        """
         super().__init__()
-        self.name, self.weight, self.sharpness = name, weight, sharpness
+        self.name, self.weight, self.sharpness, self.judged = name, weight, sharpness, judged
         self.register_buffer("age", torch.zeros(()))
         self.perceptual = Perceptual()
         self.critics = nn.ModuleDict({"pixels": PixelCritic(), "features": ProjectedCritic()})
 
     def forward(self, fake: Tensor, real: Tensor, batch: Batch) -> Terms:
         """The painter's terms. Fakes beyond the last real picture meet only the critics."""
-        batch[f"{self.name} fake"], batch[f"{self.name} real"] = fake.detach(), real
-        terms, ratio = {}, self.sharpness * (self.age / 800).clamp(max=1)
+        paired = min(len(real), self.judged)
+        fake, rest = fake[: self.judged], fake[self.judged : len(real)]
+        batch[f"{self.name} fake"], batch[f"{self.name} real"] = fake.detach(), real[:paired]
+        terms, ratio = {}, self.sharpness * (self.age / 2000).clamp(max=1) ** 2
         for kind, critic in self.critics.items():
-            fake, judged = Balance.apply(fake, ratio)
-            terms[f"{self.name} {kind}"] = 0.1 * fooling(critic(judged))
-        paired = fake[: len(real)]
-        terms[f"{self.name} l1"] = self.weight * 2 * F.l1_loss(paired, real)
-        terms[f"{self.name} lpips"] = self.weight * 4 * self.perceptual(paired, real)
+            fake, shown = Balance.apply(fake, ratio)
+            terms[f"{self.name} {kind}"] = 0.1 * fooling(critic(shown))
+        lpips = self.perceptual(fake[:paired], real[:paired])
+        terms[f"{self.name} l1"] = (
+            self.weight * 2 * F.l1_loss(torch.cat([fake[:paired], rest]), real)
+        )
+        terms[f"{self.name} lpips"] = self.weight * 4 * lpips * (paired / len(real)) ** 0.5
         return terms
 
     def judge(self, batch: Batch) -> Terms:

@@ -29,6 +29,7 @@ class RendererTraining:
     rate: float = 8e-4
     critic_rate: float = 4e-4
     sharpness: float = 0.5
+    judged: int = 64  # at most this many meet LPIPS and the critics; 2 is plenty for a CPU
 
 
 class RendererStage(Stage):
@@ -39,8 +40,8 @@ class RendererStage(Stage):
         self.people = People.load(setup.data, "bodies", self.device)
         self.figures = augment.mannequins(1 + 300 * config.mannequins, self.device, novice=0.0)
         self.network = self.product("renderer", UNet(renderer.NETWORK))
-        self.whole = self.helper(Realism("whole", 1.0, config.sharpness))
-        self.head = self.helper(Realism("head", 0.1, config.sharpness))
+        self.whole = self.helper(Realism("whole", 1.0, config.sharpness, config.judged))
+        self.head = self.helper(Realism("head", 0.1, config.sharpness, config.judged))
         self.phases = [
             Phase(adam(self.network.parameters(), config.rate, 0.5), self.painter_loss),
             Phase(adam(trainable(self.helpers), config.critic_rate, 0.0), self.critic_loss),

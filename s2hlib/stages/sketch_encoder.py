@@ -6,7 +6,6 @@ from typing import Any
 import numpy as np
 import torch
 import torch.nn.functional as F
-from torch import Tensor
 
 from s2hlib.data import augment
 from s2hlib.data.people import People
@@ -20,7 +19,7 @@ from s2hlib.nets.pix2pixhd import Pix2PixHD
 from s2hlib.stages.stage import Setup, Stage
 from s2hlib.strokes import patches, semantic_sketch
 from s2hlib.stylegan.generator import Generator
-from s2hlib.stylegan.image_encoder import ImageEncoder
+from s2hlib.stylegan.image_encoder import HALF, ImageEncoder
 from s2hlib.training import Batch, Phase, Terms, adam
 from s2hlib.warps import jitter, uniform, warp
 from s2hlib.weights import place
@@ -29,7 +28,8 @@ from s2hlib.weights import place
 @dataclass(frozen=True)
 class SketchEncoderTraining(EncoderWeights):
     samples: int = 12  # codes in a batch that come from the mapping network, as in the paper
-    layouts: int = 20  # and codes for the layouts of photos and mannequins, which vary more
+    layouts: int = 36  # and codes for the layouts of photos and mannequins, which vary more
+    painted: int = 32  # how many meet the costly terms of Equation 1, samples first
     rate: float = 1.5e-3
 
 
@@ -43,8 +43,10 @@ class SketchEncoderStage(Stage):
         self.perceptual = place(Perceptual(), self.device)
         if config.layouts:
             self.image_encoder = self.models.load(ImageEncoder, "image-encoder")
-            photos = People.load(setup.data, "bodies", self.device).regions
-            self.layouts = torch.cat([photos, augment.mannequins(len(photos), self.device)[0]])
+            people = People.load(setup.data, "bodies", self.device)
+            drawn = augment.mannequins(len(people.regions), self.device)
+            pairs = zip((people.regions, people.lines), drawn, strict=True)
+            self.layouts = [torch.cat(pair)[:, ::2, ::2].contiguous() for pair in pairs]
         network = self.generator.config
         new = Encoder(EncoderConfig(styles=network.styles, w_dim=network.w_dim))
         self.encoder = self.product("sketch-encoder", new)
@@ -56,35 +58,36 @@ class SketchEncoderStage(Stage):
 
     @torch.no_grad()
     def draw(self) -> Batch:
-        """Codes w_g, the layouts that some of them were made for, and which inner lines to keep."""
+        """Codes w_g, with the paper's triplets: semantic sketch PS_g, parsing P_g, sketch S_g."""
         samples, count = self.config.samples, self.config.layouts
         w = self.generator.sample(samples + count)[:, 0].clone()
-        regions = torch.zeros(
-            len(w), *self.generator.config.size, dtype=torch.uint8, device=w.device
-        )
         if count:
-            chosen = self.layouts[torch.randint(len(self.layouts), (count,), device=w.device)]
-            regions[samples:] = warp(chosen, jitter(chosen))[:, ::2, ::2]
-            shape = self.image_encoder.shape(one_hot(regions[samples:], len(Region)))
-            w[samples:, : shape.shape[1]] = shape
-        kept = patches(regions, 32, uniform(regions, -0.4, 1.2))
-        return {"w": self.generator.broadcast(w), "layouts": regions, "kept": kept[:, None]}
-
-    @torch.no_grad()
-    def triplet(self, batch: Batch) -> tuple[Tensor, Tensor, Tensor]:
-        """The paper's training triplet: semantic sketch PS_g, parsing P_g and sketch S_g."""
-        person, samples = self.generator(batch["w"]), self.config.samples
-        regions = torch.cat([person.regions[:samples], batch["layouts"][samples:].long()])
+            chosen = torch.randint(len(self.layouts[0]), (count,), device=w.device)
+            source = jitter(self.layouts[0][chosen])
+            layouts, lines = (warp(maps[chosen], source) for maps in self.layouts)
+            w[samples:, :HALF] = self.image_encoder.shape(one_hot(layouts, len(Region)))
+        ws = self.generator.broadcast(w)
+        person = self.generator(ws[: max(samples, self.config.painted)])
         sketch = self.sketcher(person.picture)
-        return semantic_sketch(regions, sketch * batch["kept"]), regions, sketch
+        regions, ink = person.regions[:samples], sketch[:samples]
+        if count:
+            regions, ink = torch.cat([regions, layouts]), torch.cat([ink, lines[:, None]])
+        ink = ink * patches(regions, 32, uniform(regions, -0.4, 1.2))[:, None]  # people draw less
+        return {
+            "w": ws,
+            "semantic": semantic_sketch(regions, ink),
+            "regions": regions,
+            "sketch": sketch,
+        }
 
     def loss(self, batch: Batch) -> Terms:
         """Equation 1."""
-        semantic, regions, sketch = self.triplet(batch)
-        guess = embed(self.encoder, self.generator, semantic)
+        guess = embed(self.encoder, self.generator, batch["semantic"])
         batch["guess"] = guess.detach()
         judges = (self.generator, self.sketcher, self.perceptual, self.critic)
-        return encoder_loss(guess, batch["w"], regions, sketch, *judges, self.config)
+        return encoder_loss(
+            guess, batch["w"], batch["regions"], batch["sketch"], *judges, self.config
+        )
 
     def critic_loss(self, batch: Batch) -> Terms:
         """e4e's latent discriminator: tell true styles from the encoder's."""
@@ -92,11 +95,10 @@ class SketchEncoderStage(Stage):
         return {"critic": F.softplus(-real).mean() + F.softplus(fake).mean()}
 
     def sheet(self, products: dict[str, Any]) -> list[np.ndarray]:
-        semantic, regions, _ = (x[:: max(1, len(x) // 14)] for x in self.triplet(self.draw()))
-        person = self.generator(embed(products["sketch-encoder"], self.generator, semantic))
-        maps = (REGION_COLOURS[r.cpu().numpy()] for r in (regions, person.regions))
-        return [
-            to_pictures(ink_on_paper(semantic.sum(1, True))),
-            *maps,
-            to_pictures(person.picture),
-        ]
+        batch = {key: value[:: 1 + len(value) // 14] for key, value in self.draw().items()}
+        person = self.generator(
+            embed(products["sketch-encoder"], self.generator, batch["semantic"])
+        )
+        maps = (REGION_COLOURS[r.cpu().numpy()] for r in (batch["regions"], person.regions))
+        drawn = ink_on_paper(batch["semantic"].sum(1, True))
+        return [to_pictures(drawn), *maps, to_pictures(person.picture)]

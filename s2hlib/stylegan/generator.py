@@ -94,9 +94,12 @@ class Generator(Model):
         levels = range(len(config.channels))
         self.synthesis = nn.ModuleDict({f"b{4 << level}": Block(config, level) for level in levels})
 
-    def forward(self, ws: Tensor, noise: Noise = "const") -> Person:
-        """Paint codes in W+, (B, styles, w_dim). toRGB shares its style with the next block."""
-        first, *rest = self.synthesis.values()
+    def forward(self, ws: Tensor, noise: Noise = "const", blocks: int | None = None) -> Person:
+        """Paint codes in W+, (B, styles, w_dim). toRGB shares its style with the next block.
+
+        With `blocks`, stop after that many, at a smaller size.
+        """
+        first, *rest = list(self.synthesis.values())[:blocks]
         x = first.conv1(first.const.expand(len(ws), -1, -1, -1), ws[:, 0], noise)
         picture, logits = first.torgb(x, ws[:, 1]), first.toseg(x, ws[:, 1])
         for level, block in enumerate(rest, 1):

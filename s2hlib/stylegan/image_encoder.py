@@ -13,6 +13,7 @@ from s2hlib.statistics import colour_cues, region_means, with_stand_ins
 from s2hlib.weights import Model
 
 HALF = 128  # numbers in each half of w
+CUES = 7  # numbers for each region's look
 
 
 @dataclass(frozen=True)

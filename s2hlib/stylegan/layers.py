@@ -17,7 +17,7 @@ def activate(x: Tensor) -> Tensor:
 
 
 class Dense(nn.Module):
-    """A linear layer with an equalised learning rate: weights are scaled when used, not at birth."""
+    """A linear layer with an equalised learning rate: weights are scaled at each use."""
 
     def __init__(self, inputs: int, outputs: int, bias: float = 0.0, rate: float = 1.0) -> None:
         super().__init__()

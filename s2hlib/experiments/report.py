@@ -1,0 +1,26 @@
+"""Running an experiment, and writing down its figures with what is needed to repeat it."""
+
+import json
+from pathlib import Path
+
+from s2hlib.data import ccp
+from s2hlib.experiments import cuts, pairs, parser
+from s2hlib.files import replacing
+from s2hlib.pipeline import Sketch2Human
+
+
+def report(model: Sketch2Human, name: str, split: str, folder: Path, sheets: Path) -> str:
+    """Write `folder/name.json`, and return its text. Pictures go to `sheets`."""
+    numbers, command = ccp.SPLITS[split], f"s2h evaluate {name} --split {split}"
+    if name == "cuts":
+        command, figures = "s2h evaluate cuts", cuts.evaluate(model, sheets)
+    elif name == "parser":
+        figures = {"photos": len(numbers), **parser.evaluate(model.parser, numbers)}
+    else:
+        figures = {"pairs": len(numbers), **pairs.evaluate(model, numbers, sheets)}
+    rounded = json.loads(json.dumps(figures), parse_float=lambda text: round(float(text), 3))
+    text = json.dumps({"version": 1, "command": command, **rounded}, indent=2)
+    stem = name if split == "test" or name == "cuts" else f"{name}-{split}"
+    with replacing(folder / f"{stem}.json") as scratch:
+        scratch.write_text(text + "\n")
+    return text

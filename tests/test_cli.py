@@ -1,0 +1,88 @@
+import shutil
+import subprocess
+import sys
+
+import numpy as np
+import pytest
+from PIL import Image
+
+from s2hlib import images
+from s2hlib.cli import main
+from s2hlib.labels import Region, Stroke
+from s2hlib.samples import DRAWINGS, SWATCHES
+
+DRESS = DRAWINGS["dress"]
+
+
+def s2h(*words):
+    return main([str(word) for word in words])
+
+
+def test_the_command_and_python_agree(model, photo, tmp_path):
+    out = tmp_path / "new folder" / "pérson.png"
+    command = ["generate", DRESS, "--reference", photo, "--method", "latent", "-o", out]
+    subprocess.run([sys.executable, "-m", "s2hlib", *command], check=True)
+    assert np.array_equal(images.read(out), model.generate(DRESS, photo, "latent"))
+
+
+def test_help_does_not_import_torch():
+    code = "import sys, s2hlib.cli; s2hlib.cli.parser(); sys.exit('torch' in sys.modules)"
+    assert subprocess.run([sys.executable, "-c", code]).returncode == 0
+
+
+@pytest.mark.parametrize(
+    ("labels", "expected"), [("regions", Region.TROUSERS), ("paper", Stroke.GARMENT)]
+)
+def test_parse_writes_a_palette_map(photo, tmp_path, labels, expected):
+    assert s2h("parse", photo, "-o", tmp_path / "map.png", "--labels", labels) == 0
+    written = Image.open(tmp_path / "map.png")
+    assert (written.mode, written.size) == ("P", Image.open(photo).size)
+    assert np.bincount(np.ravel(written)).argsort()[-2:].tolist() == [expected, 0]
+
+
+def test_a_sample_depends_on_its_own_seed_alone(tmp_path):
+    assert s2h("sample", "-n", 3, "-o", tmp_path / "a") == 0
+    assert s2h("sample", "-n", 1, "--seed", 2, "-o", tmp_path / "b") == 0
+    first, second, third = (path.read_bytes() for path in sorted((tmp_path / "a").iterdir()))
+    assert first != second != third == (tmp_path / "b" / "seed-0002.png").read_bytes()
+
+
+@pytest.mark.parametrize(
+    ("sketch", "reference", "cause"),
+    [
+        ("text.png", "photo.png", "text.png: not an image"),
+        ("absent.png", "photo.png", "absent.png: cannot read"),
+        ("blank.png", "photo.png", "blank.png: no figure"),
+        ("dress.png", "text.png", "text.png: not an image"),
+        ("dress.png", "cloth.png", "cloth.png: no person"),
+        ("out.png", "photo.png", "would overwrite"),
+    ],
+)
+def test_bad_input_gets_one_line_and_loses_nothing(
+    photo, tmp_path, capsys, sketch, reference, cause
+):
+    for name, source in {
+        "photo": photo,
+        "dress": DRESS,
+        "out": DRESS,
+        "cloth": SWATCHES["denim"],
+    }.items():
+        shutil.copy(source, tmp_path / f"{name}.png")
+    (tmp_path / "text.png").write_text("hello")
+    Image.new("RGB", (200, 400), "white").save(tmp_path / "blank.png")
+    out = tmp_path / "out.png"
+    assert s2h("generate", tmp_path / sketch, "--reference", tmp_path / reference, "-o", out) == 1
+    (line,) = capsys.readouterr().err.splitlines()
+    assert cause in line
+    assert out.read_bytes() == DRESS.read_bytes()
+
+
+def test_a_folder_run_goes_on_past_a_bad_file(photo, tmp_path, caplog):
+    (tmp_path / "in").mkdir()
+    (tmp_path / "in" / "a.png").write_text("no")
+    shutil.copy(DRESS, tmp_path / "in" / "b.png")
+    Image.open(DRAWINGS["coat"]).convert("RGB").save(tmp_path / "in" / "b.jpg", quality=95)
+    assert s2h("generate", tmp_path / "in", "--reference", photo, "-o", tmp_path / "out") == 1
+    assert "a.png" in caplog.text
+    written = {path.name for path in (tmp_path / "out").iterdir()}
+    assert written == {"b.png--photo.png", "b.jpg--photo.png", "contact-sheet.jpg"}
