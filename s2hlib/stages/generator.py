@@ -4,7 +4,7 @@ StyleGAN-Human is a pure GAN, trained on 230,000 photos. With 1,700, reconstruct
 the teaching and critics sharpen it. The `mapping` stage then learns which codes are people.
 """
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any, ClassVar
 
 import numpy as np
@@ -51,6 +51,7 @@ class HeadTraining(GeneratorTraining):
     photos: int = 32
     mannequins: int = 0
     shape_noise: float = 0.25
+    flat_weight: float = 0.2
     jitter: float = 0.6
 
 
@@ -59,14 +60,15 @@ class GeneratorStage(Stage):
     kind: Kind = "bodies"
     names = ("generator", "image-encoder")
     network = GeneratorConfig()
-    encoder_widths: tuple[int, ...] = ImageEncoderConfig.widths
+    encoding = ImageEncoderConfig()
+    face_share, face_weight = 3 / 16, 0.25  # the close-up that gets losses of its own
 
     def __init__(self, config: GeneratorTraining, setup: Setup) -> None:
         super().__init__(config, setup)
         self.people = People.load(setup.data, self.kind, self.device)
         self.generator = self.product(self.names[0], newborn(self.network))
         size = self.generator.config.size
-        encoding = ImageEncoderConfig(size, self.encoder_widths)
+        encoding = replace(self.encoding, size=size)
         self.encoder = self.product(self.names[1], ImageEncoder(encoding))
         shrink = self.people.regions.shape[1] // size[0]
         self.people = self.people.shrunk(shrink)
@@ -74,11 +76,7 @@ class GeneratorStage(Stage):
             self.layouts = augment.mannequins(300 * config.mannequins, self.device, novice=0.0)[0]
             self.layouts = self.layouts[:, ::shrink, ::shrink].contiguous()
         self.whole = self.helper(Realism("whole", 1.0, config.sharpness, config.judged))
-        self.head = (
-            self.helper(Realism("head", 0.25, config.sharpness, config.judged))
-            if self.kind == "bodies"
-            else None
-        )
+        self.head = self.helper(Realism("head", self.face_weight, config.sharpness, config.judged))
         # A colour is 3 of an affine layer's 256 inputs, so these layers have far to go.
         synthesis = dict(self.generator.synthesis.named_parameters())
         affine = [synthesis.pop(name) for name in list(synthesis) if "affine.weight" in name]
@@ -113,7 +111,7 @@ class GeneratorStage(Stage):
         """
         config, pictures, masks = self.config, batch["pictures"], batch["masks"]
         cues = self.worn(pictures, masks)
-        shape, look = self.encoder.shape(masks), self.encoder.look(cues)
+        shape, look = self.encoder.shape(masks, pictures), self.encoder.look(cues)
         shape = shape + config.shape_noise * torch.randn_like(shape)
         look = look + config.look_noise * torch.randn_like(look)
         early = self.generator.broadcast(torch.cat([shape, look.roll(1, 0)], 1))
@@ -138,11 +136,9 @@ class GeneratorStage(Stage):
         fake = person.picture[: config.photos]
         if config.skip:
             return terms | {"whole l1": 2 * F.l1_loss(fake, pictures)}
-        terms |= self.whole(fake, pictures, batch)
-        if self.head:
-            heads = (head_crops(p, batch["regions"][: config.photos], 96) for p in (fake, pictures))
-            terms |= self.head(*heads, batch)
-        return terms
+        regions = batch["regions"][: config.photos]
+        heads = (head_crops(p, regions, self.face_share) for p in (fake, pictures))
+        return terms | self.whole(fake, pictures, batch) | self.head(*heads, batch)
 
     def worn(self, pictures: Tensor, masks: Tensor) -> Tensor:
         """The cues (B, 18, 7) that photos and layouts are to be painted in."""
@@ -155,7 +151,7 @@ class GeneratorStage(Stage):
 
     def critic_loss(self, batch: Batch) -> Terms:
         """Tell photos from rebuilt people."""
-        return self.whole.judge(batch) | (self.head.judge(batch) if self.head else {})
+        return self.whole.judge(batch) | self.head.judge(batch)
 
     def sheet(self, products: dict[str, Any]) -> list[np.ndarray]:
         """Photos, rebuilt; then the batch's last layouts in the same looks, and their parsing."""
@@ -163,7 +159,8 @@ class GeneratorStage(Stage):
         batch = self.draw()
         pictures = batch["pictures"][:14]
         w = encoder(pictures, batch["masks"][: len(pictures)])
-        other = torch.cat([encoder.shape(batch["masks"][-len(w) :]), w[:, HALF:]], 1)
+        shapes = encoder.shape(batch["masks"][-len(w) :], batch["pictures"][-len(w) :])
+        other = torch.cat([shapes, w[:, HALF:]], 1)
         rebuilt, mixed = (generator(generator.broadcast(code)) for code in (w, other))
         rows = [to_pictures(p) for p in (pictures, rebuilt.picture, mixed.picture)]
         return [*rows, REGION_COLOURS[mixed.regions.cpu().numpy()]]
@@ -176,4 +173,5 @@ class HeadGeneratorStage(GeneratorStage):
     kind = "heads"
     names = ("head-generator", "head-encoder")
     network = GeneratorConfig((96, 128, 128, 96, 64, 32), aspect=1)
-    encoder_widths = (24, 48, 64, 64)
+    encoding = ImageEncoderConfig(widths=(32, 64, 64, 64), sees_face=True)
+    face_share, face_weight = 0.55, 1.0

@@ -13,17 +13,18 @@ from s2hlib.data.people import People
 from s2hlib.device import one_hot
 from s2hlib.labels import REGION_COLOURS, STROKE_COLOURS, Region
 from s2hlib.losses import cross_entropy, dice
+from s2hlib.muon import Muon
 from s2hlib.nets.unet import UNet
 from s2hlib.stages.stage import Setup, Stage
 from s2hlib.strokes import simulate
-from s2hlib.training import Batch, Phase, Terms, adam
+from s2hlib.training import Batch, Phase, Terms
 from s2hlib.warps import chance, jitter, uniform, warp, wobble
 
 
 @dataclass(frozen=True)
 class LayoutTraining:
     batch: int = 64
-    rate: float = 2e-3
+    rate: float = 3e-3
     mannequins: int = 3000
 
 
@@ -38,7 +39,7 @@ class LayoutStage(Stage):
             augment.mannequins(config.mannequins, self.device),
         ]
         self.network = self.product("layout", UNet(layout.NETWORK))
-        self.phases = [Phase(adam(self.network.parameters(), config.rate), self.loss)]
+        self.phases = [Phase(Muon(self.network.parameters(), config.rate), self.loss)]
 
     def draw(self) -> Batch:
         """Half photos, half mannequins, bent out of proportion and drawn more or less roughly."""

@@ -54,14 +54,17 @@ class Realism(nn.Module):
         return terms
 
 
-def head_crops(pictures: Tensor, regions: Tensor, side: int) -> Tensor:
-    """Squares (B, 3, side, side) around the faces, which would otherwise count for 1% of a loss."""
+def head_crops(pictures: Tensor, regions: Tensor, share: float = 3 / 16) -> Tensor:
+    """Squares (B, 3, 96, 96) around the faces, which would otherwise count for 1% of a loss.
+
+    Each covers `share` of its picture's height.
+    """
     height, width = regions.shape[1:]
     face = (regions == Region.FACE) + 0.01 * (regions == Region.HAIR) + 1e-7
     rows, columns = (torch.linspace(-1, 1, n, device=regions.device) for n in (height, width))
     y = (face.sum(2) * rows).sum(1) / face.sum((1, 2))
     x = (face.sum(1) * columns).sum(1) / face.sum((1, 2))
-    span = torch.linspace(-1, 1, side, device=regions.device) * 3 / 16
+    span = torch.linspace(-share, share, 96, device=regions.device)
     y, x = y[:, None, None] + span[:, None], x[:, None, None] + span * height / width
     grid = torch.stack(torch.broadcast_tensors(x, y), 3)
     return F.grid_sample(pictures, grid, padding_mode="border", align_corners=True)

@@ -13,6 +13,7 @@ from s2hlib.data import augment
 from s2hlib.data.people import People
 from s2hlib.device import one_hot, to_pictures
 from s2hlib.labels import Region
+from s2hlib.muon import Muon
 from s2hlib.nets.unet import UNet
 from s2hlib.stages.realism import Realism, head_crops
 from s2hlib.stages.stage import Setup, Stage
@@ -26,7 +27,7 @@ from s2hlib.warps import chance, jitter, uniform, warp, wobble
 class RendererTraining:
     photos: int = 12
     mannequins: int = 3  # drawn figures have no photo to match, so only the critics judge them
-    rate: float = 8e-4
+    rate: float = 1.2e-3
     critic_rate: float = 4e-4
     sharpness: float = 0.5
     judged: int = 64  # at most this many meet LPIPS and the critics; 2 is plenty for a CPU
@@ -43,7 +44,7 @@ class RendererStage(Stage):
         self.whole = self.helper(Realism("whole", 1.0, config.sharpness, config.judged))
         self.head = self.helper(Realism("head", 0.1, config.sharpness, config.judged))
         self.phases = [
-            Phase(adam(self.network.parameters(), config.rate, 0.5), self.painter_loss),
+            Phase(Muon(self.network.parameters(), config.rate, 0.7), self.painter_loss),
             Phase(adam(trainable(self.helpers), config.critic_rate, 0.0), self.critic_loss),
         ]
 
@@ -81,7 +82,7 @@ class RendererStage(Stage):
         """Match the photo, as a whole and around the head. Keep a mannequin near its colours."""
         photos, regions = self.config.photos, batch["regions"]
         fake, real = _render(self.network, batch), batch["pictures"][:photos]
-        heads = head_crops(fake, regions, 96), head_crops(real, regions[:photos], 96)
+        heads = head_crops(fake, regions), head_crops(real, regions[:photos])
         flat = paint(batch["cues"][photos:, :, :3], batch["masks"][photos:])
         drift = F.avg_pool2d(fake[photos:] - flat, 8).square().sum() / fake.numel() * 8**2
         return self.whole(fake, real, batch) | self.head(*heads, batch) | {"drift": 8 * drift}

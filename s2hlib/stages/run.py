@@ -1,7 +1,10 @@
 """Driving a stage: progress, checkpoints, weight files, sample sheets and loss curves."""
 
 import copy
+import signal
 import time
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import asdict
 from pathlib import Path
 from typing import Any
@@ -24,6 +27,24 @@ SAVE_EVERY = 60  # seconds
 WARM_UP = 100  # steps over which the learning rate rises from nothing
 
 
+@contextmanager
+def _stop_requests() -> Iterator[list[int]]:
+    """Note a first Ctrl-C, or a scheduler's SIGTERM, without dying in the middle of a step."""
+    requests: list[int] = []
+
+    def note(number: int, _: object) -> None:
+        if requests:
+            raise KeyboardInterrupt
+        requests.append(number)
+
+    usual = {number: signal.signal(number, note) for number in (signal.SIGINT, signal.SIGTERM)}
+    try:
+        yield requests
+    finally:
+        for number, handler in usual.items():
+            signal.signal(number, handler)
+
+
 class Run:
     """A stage's run in `folder`. If its checkpoint is there, the run picks up where it stopped."""
 
@@ -38,13 +59,14 @@ class Run:
             self._resume()
 
     def train(self, steps: int, minutes: float = float("inf"), compiled: bool = False) -> None:
-        """Train until step number `steps`, or for `minutes`, whichever comes first."""
+        """Train until step number `steps`, or for `minutes`, or until asked to stop. Then save."""
         stage = self.stage
         todo = range(self.step, steps)
         started = saved = ticked = time.monotonic()
         window: list[Terms] = []
         self._set_rates()
-        with tqdm(total=steps, initial=self.step, desc=self.name, mininterval=1) as bar:
+        bar = tqdm(total=steps, initial=self.step, desc=self.name, mininterval=1)
+        with bar, _stop_requests() as requests:
             for terms in fit(stage.phases, stage.draw, todo, self.seed, True, compiled):
                 follow(self.average, stage.products, self.step)
                 now = time.monotonic()
@@ -52,7 +74,7 @@ class Run:
                 self._set_rates()
                 bar.update()
                 window.append(terms)
-                last = self.step == steps or now - started > 60 * minutes
+                last = self.step == steps or now - started > 60 * minutes or bool(requests)
                 if self.step % LOG_EVERY == 0 or last:
                     bar.set_postfix(self._log(window), refresh=False)
                     window.clear()

@@ -13,6 +13,7 @@ from s2hlib.device import ink_on_paper, one_hot, to_pictures
 from s2hlib.inversion import EncoderWeights, embed, encoder_loss
 from s2hlib.labels import REGION_COLOURS, Region
 from s2hlib.losses import Perceptual
+from s2hlib.muon import Muon
 from s2hlib.nets.critics import latent_critic
 from s2hlib.nets.encoder import Encoder, EncoderConfig
 from s2hlib.nets.pix2pixhd import Pix2PixHD
@@ -52,7 +53,7 @@ class SketchEncoderStage(Stage):
         self.encoder = self.product("sketch-encoder", new)
         self.critic = self.helper(latent_critic(network.w_dim))
         self.phases = [
-            Phase(adam(self.encoder.parameters(), config.rate), self.loss),
+            Phase(Muon(self.encoder.parameters(), config.rate), self.loss),
             Phase(adam(self.critic.parameters(), config.rate / 10, 0.5), self.critic_loss),
         ]
 

@@ -20,6 +20,7 @@ CUES = 7  # numbers for each region's look
 class ImageEncoderConfig:
     size: tuple[int, int] = (256, 128)
     widths: tuple[int, ...] = (32, 64, 96, 128)  # at 1/4, 1/8, ... of the picture's size
+    sees_face: bool = False  # a head's shape includes its eyes and mouth, which no region outlines
 
 
 class ImageEncoder(Model):
@@ -33,7 +34,7 @@ class ImageEncoder(Model):
     def __init__(self, config: ImageEncoderConfig) -> None:
         super().__init__(config)
         cells = config.size[0] * config.size[1] // 4 ** (len(config.widths) + 1)
-        self.trunk = Trunk(len(Region), config.widths)
+        self.trunk = Trunk(len(Region) + config.sees_face, config.widths)
         self.to_shape = nn.Sequential(
             nn.Conv2d(config.widths[-1], 32, 1),
             nn.Flatten(),
@@ -47,10 +48,13 @@ class ImageEncoder(Model):
     def forward(self, pictures: Tensor, masks: Tensor) -> Tensor:
         """People on white (B, 3, H, W) and their region masks (B, 18, H, W) to w (B, 256)."""
         cues = with_stand_ins(self.cues(pictures, masks), masks)
-        return torch.cat([self.shape(masks), self.look(cues)], 1)
+        return torch.cat([self.shape(masks, pictures), self.look(cues)], 1)
 
-    def shape(self, masks: Tensor) -> Tensor:
-        """The first half of w."""
+    def shape(self, masks: Tensor, pictures: Tensor | None = None) -> Tensor:
+        """The first half of w. Only an encoder that `sees_face` needs the pictures."""
+        if self.config.sees_face and pictures is not None:
+            face, grey = masks[:, Region.FACE, None], pictures.mean(1, keepdim=True)
+            masks = torch.cat([masks, 8 * face * (grey - region_means(grey, face)[..., None])], 1)
         return self.to_shape(self.trunk(F.avg_pool2d(masks, 2))[-1]).float()
 
     def cues(self, pictures: Tensor, masks: Tensor) -> Tensor:
