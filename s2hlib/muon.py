@@ -38,7 +38,10 @@ class Muon(torch.optim.Adam):
             for p in group["params"]:
                 if p.grad is None or p.ndim < 2 or min(len(p), p[0].numel()) < 20:
                     continue
-                momentum, beta = self.state[p].setdefault("momentum", torch.zeros_like(p)), group["betas"][0]
+                momentum, beta = (
+                    self.state[p].setdefault("momentum", torch.zeros_like(p)),
+                    group["betas"][0],
+                )
                 self.state[p].setdefault("step", torch.zeros(()))
                 ahead = p.grad.lerp(momentum.lerp_(p.grad, 1 - beta), beta).flatten(1)
                 size = 0.3 * group["lr"] * max(ahead.shape) ** 0.5
