@@ -43,6 +43,8 @@ class GeneratorTraining:
     shape_noise: float = 0.15  # on the codes, so that their neighbours decode well too
     look_noise: float = 0.04
     jitter: float = 1.0
+    narrowest: int = 32  # a new generator's channels: these in its last block, doubling
+    widest: int = 176  # towards the first until they reach this
     skip: int = 0  # leave out this many of the last blocks: a CPU learns shapes far sooner at 2
 
 
@@ -53,20 +55,23 @@ class HeadTraining(GeneratorTraining):
     shape_noise: float = 0.25
     flat_weight: float = 0.2
     jitter: float = 0.6
+    widest: int = 128
 
 
 class GeneratorStage(Stage):
     Config: ClassVar[type] = GeneratorTraining
     kind: Kind = "bodies"
     names = ("generator", "image-encoder")
-    network = GeneratorConfig()
+    blocks, aspect = 7, 2
     encoding = ImageEncoderConfig()
     face_share, face_weight = 3 / 16, 0.25  # the close-up that gets losses of its own
 
     def __init__(self, config: GeneratorTraining, setup: Setup) -> None:
         super().__init__(config, setup)
         self.people = People.load(setup.data, self.kind, self.device)
-        self.generator = self.product(self.names[0], newborn(self.network))
+        channels = [min(config.narrowest << i, config.widest) for i in range(self.blocks)]
+        network = GeneratorConfig(tuple(channels[::-1]), self.aspect)
+        self.generator = self.product(self.names[0], newborn(network))
         size = self.generator.config.size
         encoding = replace(self.encoding, size=size)
         self.encoder = self.product(self.names[1], ImageEncoder(encoding))
@@ -172,6 +177,6 @@ class HeadGeneratorStage(GeneratorStage):
     Config = HeadTraining
     kind = "heads"
     names = ("head-generator", "head-encoder")
-    network = GeneratorConfig((96, 128, 128, 96, 64, 32), aspect=1)
+    blocks, aspect = 6, 1
     encoding = ImageEncoderConfig(widths=(32, 64, 64, 64), sees_face=True)
     face_share, face_weight = 0.55, 1.0
