@@ -6,6 +6,7 @@ from functools import cache
 
 import numpy as np
 import torch
+import torch.nn.functional as F
 from torch import Tensor, nn
 
 
@@ -56,9 +57,7 @@ def to_pictures(batch: Tensor) -> np.ndarray:
 
 def one_hot(labels: Tensor, count: int) -> Tensor:
     """Integer (B, H, W) to float masks (B, count, H, W), stored channels-last."""
-    return (labels[..., None] == torch.arange(count, device=labels.device)).permute(
-        0, 3, 1, 2
-    ) * 1.0
+    return F.embedding(labels.int(), torch.eye(count, device=labels.device)).permute(0, 3, 1, 2)
 
 
 def ink_on_paper(ink: Tensor) -> Tensor:

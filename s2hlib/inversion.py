@@ -47,11 +47,13 @@ def encoder_loss(
     Only the first `len(sketch)` guesses are painted, which lets a CPU afford a large batch.
     """
     person, masks = generator(guess[: len(sketch)]), one_hot(regions[: len(sketch)], len(Region))
-    redrawn = sketcher(person.picture)
-    return {
+    terms = {
         "adversarial": weights.adversarial_weight * F.softplus(-critic(guess).float()).mean(),
         "latent": weights.latent_weight * F.mse_loss(guess, w),
-        "sketch": weights.sketch_weight * perceptual(ink_on_paper(redrawn), ink_on_paper(sketch)),
         "cross-entropy": weights.cross_entropy_weight * cross_entropy(person.logits, masks),
         "dice": weights.dice_weight * dice(person.logits.softmax(1), masks),
     }
+    if weights.sketch_weight:  # by far the costliest term
+        redrawn = ink_on_paper(sketcher(person.picture))
+        terms["sketch"] = weights.sketch_weight * perceptual(redrawn, ink_on_paper(sketch))
+    return terms

@@ -21,7 +21,7 @@ from s2hlib.nets.blocks import scale_to
 from s2hlib.nets.unet import UNet, UNetConfig
 from s2hlib.strokes import inner
 
-NETWORK = UNetConfig(len(Stroke), len(Region), (24, 48, 64, 96, 112, 128))
+NETWORK = UNetConfig(len(Stroke), len(Region), (32, 64, 96, 128, 128), 256)
 
 
 @dataclass(frozen=True)

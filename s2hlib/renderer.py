@@ -1,17 +1,19 @@
-"""The renderer: from a layout in flat colours to a shaded person, 512×256.
+"""The renderer: from a layout in flat colours to a shaded person.
 
 It is told one colour for each region and nothing of the cloth's detail, so it cannot copy. It has
 to learn what light does to a body, a fold and a head of hair.
 """
 
 import torch
+import torch.nn.functional as F
 from torch import Tensor
 
 from s2hlib.labels import Region
+from s2hlib.nets.blocks import scale_to
 from s2hlib.nets.unet import UNet, UNetConfig
 from s2hlib.statistics import paint
 
-NETWORK = UNetConfig(len(Region) + 7, 3, (24, 48, 80, 112, 128, 128))
+NETWORK = UNetConfig(len(Region) + 7, 3, (40, 64, 96, 128, 128), 512)
 
 
 def render(
@@ -25,5 +27,8 @@ def render(
     """
     flat = paint(cues, masks).float()
     colour = torch.lerp(flat[:, :3], face, known)
-    grain = torch.randn_like(known)
-    return colour + network(torch.cat([masks, colour, flat[:, 3:], lines, known, grain], 1))
+    hints = torch.cat([masks, colour, flat[:, 3:], lines, known], 1)
+    if (zoom := network.config.height / masks.shape[2]) != 1:
+        hints = F.interpolate(hints, scale_factor=zoom, mode="bilinear")
+    light = network(torch.cat([hints, torch.randn_like(hints[:, :1])], 1))
+    return colour + scale_to(light, colour.shape[2:])

@@ -1,5 +1,7 @@
 """From regions to strokes: exactly, and as a hand would draw them. Maps are (B, H, W)."""
 
+from functools import reduce
+
 import torch
 import torch.nn.functional as F
 from torch import Tensor
@@ -10,8 +12,13 @@ from s2hlib.warps import chance, smooth_noise, uniform, warp, wobble
 
 
 def grow(mask: Tensor, radius: int) -> Tensor:
-    """The largest value within `radius` pixels, as floats."""
-    return F.max_pool2d(mask.float(), 2 * radius + 1, 1, radius)
+    """The largest value within `radius` pixels, as floats. None may be negative."""
+    grown = mask.float()
+    for axis, padding in ((-1, (radius, radius)), (-2, (0, 0, radius, radius))):
+        padded, side = F.pad(grown, padding), mask.shape[axis]
+        shifts = (padded.narrow(axis, start, side) for start in range(2 * radius + 1))
+        grown = reduce(torch.maximum, shifts)  # much faster than max_pool2d on a CPU
+    return grown
 
 
 def borders(regions: Tensor) -> Tensor:

@@ -14,18 +14,22 @@ from s2hlib.weights import Model
 class UNetConfig:
     inputs: int
     outputs: int
-    widths: tuple[int, ...]  # channels at full size, half size, and so on
+    widths: tuple[int, ...]  # channels at half size, a quarter, and so on
+    height: int  # of the maps that it is trained on
 
 
 class UNet(Model):
-    """Shrinks a map until it sees the whole figure, then grows it back and adds the details."""
+    """Shrinks a map until it sees the whole figure, then grows it back and adds the details.
+
+    Layers at full size would cost most and know least. The last one paints 2×2 pixels at a time.
+    """
 
     Config = UNetConfig
 
     def __init__(self, config: UNetConfig) -> None:
         super().__init__(config)
         steps = list(pairwise(config.widths))
-        self.first = conv(config.inputs + 2, config.widths[0])
+        self.first = conv(config.inputs + 2, config.widths[0], 2, kernel=4)
         self.down = nn.ModuleList(
             nn.Sequential(conv(fine, coarse, 2), Residual(conv(coarse, coarse)))
             for fine, coarse in steps
@@ -34,7 +38,9 @@ class UNet(Model):
         self.up = nn.ModuleList(
             nn.Sequential(conv(fine, fine), Residual(conv(fine, fine))) for fine, _ in steps[::-1]
         )
-        self.last = nn.Conv2d(config.widths[0], config.outputs, 1)
+        self.last = nn.Conv2d(config.widths[0], 4 * config.outputs, 1)
+        for weights in self.last.parameters():  # an untrained network draws no checkerboard
+            nn.init.zeros_(weights)
 
     def forward(self, x: Tensor) -> Tensor:
         """(B, inputs, H, W) to (B, outputs, H, W). The sides must halve evenly at every level."""
@@ -44,4 +50,4 @@ class UNet(Model):
             x = down(x)
         for narrow, up in zip(self.narrow, self.up, strict=True):
             x = up(F.interpolate(narrow(x), scale_factor=2).to(x.dtype) + skips.pop())
-        return self.last(x).float()
+        return F.pixel_shuffle(self.last(x), 2).float()

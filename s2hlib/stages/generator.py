@@ -18,28 +18,28 @@ from s2hlib.device import one_hot, to_pictures
 from s2hlib.labels import REGION_COLOURS, Region
 from s2hlib.losses import cross_entropy, dice
 from s2hlib.muon import Muon
-from s2hlib.stages.realism import Realism, head_crops
+from s2hlib.nets.unet import UNet
+from s2hlib.renderer import render
+from s2hlib.stages.realism import Judging, Realism, critic_phases, head_crops
 from s2hlib.stages.stage import Setup, Stage
 from s2hlib.statistics import paint, present, region_means, with_stand_ins
-from s2hlib.stylegan.generator import GeneratorConfig
+from s2hlib.stylegan.generator import GeneratorConfig, Person
 from s2hlib.stylegan.image_encoder import HALF, ImageEncoder, ImageEncoderConfig
 from s2hlib.stylegan.mixing import mix
 from s2hlib.stylegan.newborn import newborn
-from s2hlib.training import Batch, Phase, Terms, adam, trainable
+from s2hlib.training import Batch, Phase, Terms
 from s2hlib.warps import jitter, warp
 
 
 @dataclass(frozen=True)
-class GeneratorTraining:
+class GeneratorTraining(Judging):
     photos: int = 24  # a batch has photos to rebuild,
     mannequins: int = 8  # and procedural layouts, which teach shapes that the photos lack
     rate: float = 0.015  # an equalised rate: the weights are of size 1
     momentum: float = 0.8
     encoder_rate: float = 8e-4
-    critic_rate: float = 3e-4
-    sharpness: float = 0.5
     flat_weight: float = 0.5  # ties the picture to its parsing, at some cost in shading
-    judged: int = 64  # at most this many meet LPIPS and the critics; 2 is plenty for a CPU
+    taught: int = 0  # 1: imitate the renderer, which a CPU can afford; see `GeneratorStage.lesson`
     shape_noise: float = 0.15  # on the codes, so that their neighbours decode well too
     look_noise: float = 0.04
     jitter: float = 1.0
@@ -80,8 +80,10 @@ class GeneratorStage(Stage):
         if config.mannequins:
             self.layouts = augment.mannequins(300 * config.mannequins, self.device, novice=0.0)[0]
             self.layouts = self.layouts[:, ::shrink, ::shrink].contiguous()
-        self.whole = self.helper(Realism("whole", 1.0, config.sharpness, config.judged))
-        self.head = self.helper(Realism("head", self.face_weight, config.sharpness, config.judged))
+        self.whole = self.helper(Realism("whole", 1.0, config, config.window))
+        self.head = self.helper(Realism("head", self.face_weight, config))
+        if config.taught:
+            self.teacher = self.models.load(UNet, "renderer")
         # A colour is 3 of an affine layer's 256 inputs, so these layers have far to go.
         synthesis = dict(self.generator.synthesis.named_parameters())
         affine = [synthesis.pop(name) for name in list(synthesis) if "affine.weight" in name]
@@ -92,8 +94,8 @@ class GeneratorStage(Stage):
         ]
         self.phases = [
             Phase(Muon(painter, config.rate, config.momentum), self.painter_loss),
-            Phase(adam(trainable(self.helpers), config.critic_rate, 0.0), self.critic_loss),
-        ][: 1 if config.skip else 2]
+            *([] if config.skip else critic_phases(config, self.whole, self.head)),
+        ]
 
     def draw(self) -> Batch:
         """Photos first, then layouts, which borrow their look from the first few photos."""
@@ -138,12 +140,23 @@ class GeneratorStage(Stage):
             "colour": 2 * stray.mean(),
             "flat": config.flat_weight * (unlike_flat.abs().mean() + steps),
         }
-        fake = person.picture[: config.photos]
+        fake, regions = person.picture[: config.photos], batch["regions"][: config.photos]
         if config.skip:
             return terms | {"whole l1": 2 * F.l1_loss(fake, pictures)}
-        regions = batch["regions"][: config.photos]
+        if config.taught:
+            fake, regions, pictures = person.picture, person.regions, self.lesson(person, cues)
         heads = (head_crops(p, regions, self.face_share) for p in (fake, pictures))
         return terms | self.whole(fake, pictures, batch) | self.head(*heads, batch)
+
+    @torch.no_grad()
+    def lesson(self, person: Person, cues: Tensor) -> Tensor:
+        """What the renderer paints for the generator's own parsing.
+
+        A code never gives back a photo's outline exactly, so the safest copy of a photo is a blur,
+        and only long training with critics cures that. This target always lines up.
+        """
+        masks, nothing = F.softmax(4 * person.logits, 1), torch.zeros_like(person.picture[:, :1])
+        return render(self.teacher, masks, cues[..., :4], nothing, person.picture, nothing)
 
     def worn(self, pictures: Tensor, masks: Tensor) -> Tensor:
         """The cues (B, 18, 7) that photos and layouts are to be painted in."""
@@ -153,10 +166,6 @@ class GeneratorStage(Stage):
         # An absent region takes a stranger's cues, or a dress could be painted from the skirt's.
         cues = torch.where(own.sum((2, 3))[..., None] > 0, cues, filled.roll(2, 0))
         return torch.cat([cues, filled[: len(masks) - len(own)]])
-
-    def critic_loss(self, batch: Batch) -> Terms:
-        """Tell photos from rebuilt people."""
-        return self.whole.judge(batch) | self.head.judge(batch)
 
     def sheet(self, products: dict[str, Any]) -> list[np.ndarray]:
         """Photos, rebuilt; then the batch's last layouts in the same looks, and their parsing."""
@@ -179,4 +188,4 @@ class HeadGeneratorStage(GeneratorStage):
     names = ("head-generator", "head-encoder")
     blocks, aspect = 6, 1
     encoding = ImageEncoderConfig(widths=(32, 64, 64, 64), sees_face=True)
-    face_share, face_weight = 0.55, 1.0
+    face_share, face_weight = 0.5, 1.0

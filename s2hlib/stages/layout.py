@@ -5,7 +5,6 @@ from typing import Any
 
 import numpy as np
 import torch
-import torch.nn.functional as F
 
 from s2hlib import layout
 from s2hlib.data import augment
@@ -58,7 +57,7 @@ class LayoutStage(Stage):
     def loss(self, batch: Batch) -> Terms:
         """Cross-entropy and dice against the regions that were drawn."""
         logits = self.network(layout.stroke_channels(batch["strokes"]))
-        masks = F.avg_pool2d(one_hot(batch["regions"], len(Region)), 2)
+        masks = one_hot(batch["regions"][:, ::2, ::2], len(Region))
         return {
             "cross-entropy": cross_entropy(logits, masks),
             "dice": 0.3 * dice(logits.softmax(1), masks),

@@ -1,5 +1,7 @@
 """The losses that make a decoded person look like a photo, for the generators and the renderer."""
 
+from dataclasses import dataclass
+
 import torch
 import torch.nn.functional as F
 from torch import Tensor, nn
@@ -7,7 +9,17 @@ from torch import Tensor, nn
 from s2hlib.labels import Region
 from s2hlib.losses import Balance, Perceptual, fooling, hinge
 from s2hlib.nets.critics import PixelCritic, ProjectedCritic
-from s2hlib.training import Batch, Terms
+from s2hlib.training import Batch, Phase, Terms, adam, trainable
+
+
+@dataclass(frozen=True)
+class Judging:
+    """LPIPS and the critics cost ten times what the painter does. These settings ration them."""
+
+    sharpness: float = 0.5  # each critic's pull, relative to that of L1 and LPIPS; 0 drops them
+    critic_rate: float = 3e-4
+    judged: int = 64  # L1 counts for a whole batch, the rest for at most this many pictures,
+    window: float = 1.0  # and for this share of their height and width
 
 
 class Realism(nn.Module):
@@ -15,32 +27,28 @@ class Realism(nn.Module):
 
     age: Tensor  # steps that the critics have trained; their say grows over the first 2000
 
-    def __init__(self, name: str, weight: float, sharpness: float, judged: int) -> None:
-        """`sharpness` is each critic's pull on the picture, relative to that of L1 and LPIPS.
-
-        L1 counts for a whole batch, but the costly networks see only its first `judged` pictures.
-        """
+    def __init__(self, name: str, weight: float, config: Judging, window: float = 1.0) -> None:
         super().__init__()
-        self.name, self.weight, self.sharpness, self.judged = name, weight, sharpness, judged
+        self.name, self.weight, self.config, self.window = name, weight, config, window
         self.register_buffer("age", torch.zeros(()))
         self.perceptual = Perceptual()
-        self.critics = nn.ModuleDict({"pixels": PixelCritic(), "features": ProjectedCritic()})
+        self.critics = nn.ModuleDict()
+        if config.sharpness:
+            self.critics.update({"pixels": PixelCritic(), "features": ProjectedCritic()})
 
     def forward(self, fake: Tensor, real: Tensor, batch: Batch) -> Terms:
         """The painter's terms. Fakes beyond the last real picture meet only the critics."""
-        paired = min(len(real), self.judged)
-        fake, rest = fake[: self.judged], fake[self.judged : len(real)]
-        batch[f"{self.name} fake"], batch[f"{self.name} real"] = fake.detach(), real[:paired]
-        terms, ratio = {}, self.sharpness * (self.age / 2000).clamp(max=1) ** 2
+        terms = {f"{self.name} l1": self.weight * 2 * F.l1_loss(fake[: len(real)], real)}
+        paired = min(len(real), self.config.judged)
+        weight = self.weight * 4 * (self.window**2 * paired / len(real)) ** 0.5
+        seen = (slice(self.config.judged), slice(None), *self._part(*real.shape[2:]))
+        fake, real = fake[seen], real[seen]
+        batch[f"{self.name} fake"], batch[f"{self.name} real"] = fake.detach(), real
+        ratio = self.config.sharpness * (self.age / 2000).clamp(max=1) ** 2
         for kind, critic in self.critics.items():
             fake, shown = Balance.apply(fake, ratio)
             terms[f"{self.name} {kind}"] = 0.1 * fooling(critic(shown))
-        lpips = self.perceptual(fake[:paired], real[:paired])
-        terms[f"{self.name} l1"] = (
-            self.weight * 2 * F.l1_loss(torch.cat([fake[:paired], rest]), real)
-        )
-        terms[f"{self.name} lpips"] = self.weight * 4 * lpips * (paired / len(real)) ** 0.5
-        return terms
+        return terms | {f"{self.name} lpips": weight * self.perceptual(fake[:paired], real)}
 
     def judge(self, batch: Batch) -> Terms:
         """The critics' terms, on the pictures that `forward` left in the batch."""
@@ -53,18 +61,34 @@ class Realism(nn.Module):
             terms[f"{self.name} {kind} critic"] = loss
         return terms
 
+    def _part(self, height: int, width: int) -> tuple[slice, slice]:
+        """A window at a random height, in the middle, where the person is."""
+        rows, columns = round(self.window * height), round(self.window * width)
+        top = int(torch.randint(height - rows + 1, ())) if rows < height else 0
+        return slice(top, top + rows), slice((width - columns) // 2, (width + columns) // 2)
+
+
+def critic_phases(config: Judging, *judges: Realism) -> list[Phase]:
+    """The phase in which critics learn to tell photos from paintings, if there are critics."""
+
+    def loss(batch: Batch) -> Terms:
+        return {name: term for judge in judges for name, term in judge.judge(batch).items()}
+
+    parameters = trainable(nn.ModuleList(judges))
+    return [Phase(adam(parameters, config.critic_rate, 0.0), loss)] if parameters else []
+
 
 def head_crops(pictures: Tensor, regions: Tensor, share: float = 3 / 16) -> Tensor:
-    """Squares (B, 3, 96, 96) around the faces, which would otherwise count for 1% of a loss.
+    """Squares around the faces, which would otherwise count for 1% of a loss.
 
-    Each covers `share` of its picture's height.
+    Each covers `share` of its picture's height, and is at least 64 pixels across.
     """
     height, width = regions.shape[1:]
     face = (regions == Region.FACE) + 0.01 * (regions == Region.HAIR) + 1e-7
     rows, columns = (torch.linspace(-1, 1, n, device=regions.device) for n in (height, width))
     y = (face.sum(2) * rows).sum(1) / face.sum((1, 2))
     x = (face.sum(1) * columns).sum(1) / face.sum((1, 2))
-    span = torch.linspace(-share, share, 96, device=regions.device)
+    span = torch.linspace(-share, share, max(64, int(share * height)), device=regions.device)
     y, x = y[:, None, None] + span[:, None], x[:, None, None] + span * height / width
     grid = torch.stack(torch.broadcast_tensors(x, y), 3)
     return F.grid_sample(pictures, grid, padding_mode="border", align_corners=True)

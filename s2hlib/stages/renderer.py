@@ -1,6 +1,6 @@
 """Training the renderer to rebuild photos from their layout, flat colours, strokes and face."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -15,22 +15,20 @@ from s2hlib.device import one_hot, to_pictures
 from s2hlib.labels import Region
 from s2hlib.muon import Muon
 from s2hlib.nets.unet import UNet
-from s2hlib.stages.realism import Realism, head_crops
+from s2hlib.stages.realism import Judging, Realism, critic_phases, head_crops
 from s2hlib.stages.stage import Setup, Stage
 from s2hlib.statistics import colour_cues, paint, with_stand_ins
 from s2hlib.strokes import grow, inner, patches
-from s2hlib.training import Batch, Phase, Terms, adam, trainable
+from s2hlib.training import Batch, Phase, Terms
 from s2hlib.warps import chance, jitter, uniform, warp, wobble
 
 
 @dataclass(frozen=True)
-class RendererTraining:
+class RendererTraining(Judging):
     photos: int = 12
     mannequins: int = 3  # drawn figures have no photo to match, so only the critics judge them
     rate: float = 1.2e-3
-    critic_rate: float = 4e-4
-    sharpness: float = 0.5
-    judged: int = 64  # at most this many meet LPIPS and the critics; 2 is plenty for a CPU
+    height: int = 512  # at which a new renderer works; 256 is four times as fast
 
 
 class RendererStage(Stage):
@@ -38,21 +36,26 @@ class RendererStage(Stage):
 
     def __init__(self, config: RendererTraining, setup: Setup) -> None:
         super().__init__(config, setup)
-        self.people = People.load(setup.data, "bodies", self.device)
-        self.figures = augment.mannequins(1 + 300 * config.mannequins, self.device, novice=0.0)
-        self.network = self.product("renderer", UNet(renderer.NETWORK))
-        self.whole = self.helper(Realism("whole", 1.0, config.sharpness, config.judged))
-        self.head = self.helper(Realism("head", 0.1, config.sharpness, config.judged))
+        self.network = self.product(
+            "renderer", UNet(replace(renderer.NETWORK, height=config.height))
+        )
+        self.shrink = shrink = 512 // self.network.config.height
+        people = People.load(setup.data, "bodies", self.device)
+        self.people, self.lines = people.shrunk(shrink), people.lines[:, ::shrink, ::shrink]
+        figures = augment.mannequins(1 + 300 * config.mannequins, self.device, novice=0.0)
+        self.figures = [maps[:, ::shrink, ::shrink] for maps in figures]
+        self.whole = self.helper(Realism("whole", 1.0, config, config.window))
+        self.head = self.helper(Realism("head", 0.1, config))
         self.phases = [
-            Phase(Muon(self.network.parameters(), config.rate, 0.7), self.painter_loss),
-            Phase(adam(trainable(self.helpers), config.critic_rate, 0.0), self.critic_loss),
+            Phase(Muon(self.network.parameters(), config.rate, 0.8), self.painter_loss),
+            *critic_phases(config, self.whole, self.head),
         ]
 
     def draw(self) -> Batch:
         index = self.people.pick(self.config.photos)
         source = jitter(self.people.regions[index])
         plain, regions = augment.warped(self.people, index, source)
-        pictures, lines = augment.recoloured(plain, regions), warp(self.people.lines[index], source)
+        pictures, lines = augment.recoloured(plain, regions), warp(self.lines[index], source)
         own = one_hot(regions, len(Region))
         cues = colour_cues(pictures, own)
 
@@ -65,9 +68,11 @@ class RendererStage(Stage):
         )
         # People draw few of the lines that a photo has, and none on the face would fit its owner.
         face = (regions == Region.FACE) | (regions == Region.GLASSES)
-        lines = inner(lines, regions) & ~face & patches(regions, 64, uniform(regions, -0.4, 1.2))
+        drawn = patches(regions, 64 // self.shrink, uniform(regions, -0.4, 1.2))
+        lines = inner(lines, regions) & ~face & drawn
         # A borrowed face never fills the drawn one exactly.
-        known = (grow(~face, 1) == 0) & warp(face, wobble(regions, 48, 3.0)) & chance(regions, 0.75)
+        borrowed = warp(face, wobble(regions, 48 // self.shrink, 3.0 / self.shrink))
+        known = (grow(~face, 1) == 0) & borrowed & chance(regions, 0.5)
         known[len(pictures) :] = False
         return {
             "pictures": torch.cat([pictures, pictures[:count]]),
@@ -86,10 +91,6 @@ class RendererStage(Stage):
         flat = paint(batch["cues"][photos:, :, :3], batch["masks"][photos:])
         drift = F.avg_pool2d(fake[photos:] - flat, 8).square().sum() / fake.numel() * 8**2
         return self.whole(fake, real, batch) | self.head(*heads, batch) | {"drift": 8 * drift}
-
-    def critic_loss(self, batch: Batch) -> Terms:
-        """Tell photos from rendered people."""
-        return self.whole.judge(batch) | self.head.judge(batch)
 
     def sheet(self, products: dict[str, Any]) -> list[np.ndarray]:
         batch = {key: value[-8:] for key, value in self.draw().items()}
