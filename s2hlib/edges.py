@@ -1,29 +1,44 @@
-"""The sketches that Pix2PixHD learns to imitate: Sobel edges, simplified (Section III-A1).
+"""Lines in a photo of a person 512 pixels tall. Strokes are 2 pixels wide, bool (H, W).
 
-The paper simplifies with a pretrained network. We use three plain rules to the same end.
+Pix2PixHD learns to imitate Sobel edges, simplified (Section III-A1). The paper simplifies with a
+pretrained network. We use three plain rules to the same end.
 """
 
 import cv2
 import numpy as np
 
+from s2hlib.drawing import thin
+
 PEN = np.ones((2, 2), np.uint8)
 
 
 def sobel(picture: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """Horizontal and vertical gradients, int16 (H, W), with weave and noise smoothed away."""
-    grey = cv2.cvtColor(picture, cv2.COLOR_RGB2GRAY)
-    lifted = (255 * (grey / np.float32(255)) ** 0.7).astype(np.uint8)  # folds in dark cloth count
-    smooth = cv2.GaussianBlur(cv2.bilateralFilter(lifted, 5, 25, 2), (0, 0), 0.9)
+    """Horizontal and vertical gradients, int16 (H, W)."""
+    smooth = _smooth_grey(picture)
     return cv2.Sobel(smooth, cv2.CV_16S, 1, 0), cv2.Sobel(smooth, cv2.CV_16S, 0, 1)
 
 
 def simplify(dx: np.ndarray, dy: np.ndarray) -> np.ndarray:
-    """Gradients to strokes 2 pixels wide, bool (H, W), for a person 512 pixels tall.
+    """Gradients to strokes: keep the crest of each edge, and tidy up."""
+    return _tidied(cv2.Canny(dx, dy, 24, 56, L2gradient=True))
 
-    Keep the crest of each edge, drop thickets (a print is appearance, not geometry), drop crumbs.
-    """
-    crests = cv2.Canny(dx, dy, 24, 56, L2gradient=True)
-    crests[cv2.GaussianBlur(crests, (0, 0), 6) > 0.17 * 255] = 0
-    _, pieces, stats, _ = cv2.connectedComponentsWithStats(crests)
-    long = (stats[:, cv2.CC_STAT_AREA] >= 14)[pieces] & (crests > 0)
+
+def creases(picture: np.ndarray) -> np.ndarray:
+    """Strokes along narrow shadows. An edge may be dark on either side; a crease is just dark."""
+    depth = cv2.morphologyEx(_smooth_grey(picture), cv2.MORPH_BLACKHAT, np.ones((9, 9), np.uint8))
+    return _tidied(255 * thin(depth > 9))
+
+
+def _smooth_grey(picture: np.ndarray) -> np.ndarray:
+    """Grey levels without weave and noise, lifted so that folds in dark cloth count."""
+    grey = cv2.cvtColor(picture, cv2.COLOR_RGB2GRAY)
+    lifted = (255 * (grey / np.float32(255)) ** 0.7).astype(np.uint8)
+    return cv2.GaussianBlur(cv2.bilateralFilter(lifted, 5, 25, 2), (0, 0), 0.9)
+
+
+def _tidied(lines: np.ndarray) -> np.ndarray:
+    """Drop thickets (a print is appearance, not geometry), and drop crumbs."""
+    lines = lines * (cv2.GaussianBlur(lines, (0, 0), 6) <= 0.17 * 255)
+    _, pieces, stats, _ = cv2.connectedComponentsWithStats(lines)
+    long = (stats[:, cv2.CC_STAT_AREA] >= 14)[pieces] & (lines > 0)
     return cv2.dilate(long.astype(np.uint8), PEN) > 0

@@ -7,6 +7,7 @@ import numpy as np
 import torch
 import torch.nn.functional as F
 from PIL import Image
+from scipy import ndimage
 from scipy.spatial import KDTree
 from torch import Tensor
 
@@ -19,9 +20,11 @@ from s2hlib.frame import Frame
 from s2hlib.labels import REGION_COLOURS, Region, Stroke
 from s2hlib.nets.blocks import scale_to
 from s2hlib.nets.unet import UNet, UNetConfig
+from s2hlib.outfits import one_outfit
 from s2hlib.strokes import inner
 
 NETWORK = UNetConfig(len(Stroke), len(Region), (32, 64, 96, 128, 128), 256)
+MOST_PARTS = 12  # that are tied to a figure; each costs a distance transform
 
 
 @dataclass(frozen=True)
@@ -81,4 +84,28 @@ def lay_out(network: UNet, strokes: np.ndarray) -> np.ndarray:
     channels = stroke_channels(torch.as_tensor(strokes, device=device_of(network))[None])
     logits, mirrored = network(torch.cat([channels, channels.flip(3)]))
     belief = scale_to(((logits + mirrored.flip(2)) / 2)[None], strokes.shape).softmax(1)
-    return snap(belief[0].contiguous().cpu().numpy(), strokes)
+    return joined(snap(one_outfit(belief[0].contiguous().cpu().numpy()), strokes))
+
+
+def joined(regions: np.ndarray) -> np.ndarray:
+    """Tie each loose part, such as the hand on a faint arm, to the rest by the shortest way."""
+    count, parts, stats, _ = cv2.connectedComponentsWithStats((regions > 0).astype(np.uint8))
+    if count <= 2:
+        return regions
+    body, regions = parts == 1 + stats[1:, cv2.CC_STAT_AREA].argmax(), regions.copy()
+    for _ in range(min(count - 2, MOST_PARTS)):
+        away, nearest = ndimage.distance_transform_edt(~body, return_indices=True)
+        y, x = np.unravel_index(np.where((parts > 0) & ~body, away, np.inf).argmin(), body.shape)
+        tie = cv2.line(np.zeros_like(regions), (x, y), nearest[::-1, y, x].tolist(), 1, 3)
+        ends = regions[y, x], regions[tuple(nearest[:, y, x])]
+        # What joins a head to a body is a neck, and a shoe to a body a leg.
+        label = (
+            Region.TORSO_SKIN
+            if Region.FACE in ends
+            else Region.LEG
+            if ends[0] == Region.SHOE
+            else ends[0]
+        )
+        regions[(tie > 0) & (regions == 0)] = label
+        body |= parts == parts[y, x]
+    return regions

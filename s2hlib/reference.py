@@ -40,7 +40,8 @@ class Reference:
 
     def tensors(self, size: Size, device: torch.device | None = None) -> tuple[Tensor, Tensor]:
         """The person on white (1, 3, *size), and their region masks (1, 18, *size)."""
-        whole = Frame(0, 0, *self.regions.shape, self.regions.shape)
+        height, width = self.regions.shape
+        whole = Frame(0, 0, height, width, (height, width))
         picture, regions = align(self.photo, self.regions, whole, size)
         masks = one_hot(torch.as_tensor(regions, device=device)[None], len(Region))
         return to_tensor(picture, device), masks
@@ -49,14 +50,17 @@ class Reference:
     def _summary(self) -> tuple[np.ndarray, np.ndarray]:
         height, width = self.regions.shape
         picture, masks = self.tensors((512, 256) if height > width else (128, 128))
-        return with_stand_ins(colour_cues(picture, masks), masks)[0].numpy(), donors(masks)[
-            0
-        ].numpy()
+        cues = with_stand_ins(colour_cues(picture, masks), masks)
+        return cues[0].numpy(), donors(masks)[0].numpy()
 
     @property
     def cues(self) -> np.ndarray:
         """Each region's colour and contrast (18, 4), or its stand-in's if the person lacks it."""
         return self._summary[0]
+
+    def has(self, region: Region) -> bool:
+        """Whether the person has enough of this very region to take a look from."""
+        return self._summary[1][region] == region
 
     def shows(self, region: Region) -> bool:
         """Whether the person has this region or a stand-in for it."""

@@ -66,7 +66,8 @@ def fit(
         torch.manual_seed(seed * 1_000_003 + step)
         if compiled:
             torch.compiler.cudagraph_mark_step_begin()
-        batch, record = draw(), {}
+        batch = draw()
+        record: Terms = {}
         for phase, loss in zip(phases, losses, strict=True):
             for other in phases:  # a generator's step needs no gradients for its critic's weights
                 for parameter in other.parameters:

@@ -78,18 +78,17 @@ class People:
     @cached_property
     def lines(self) -> Tensor:
         """Each picture's simplified Sobel edges, bool (N, H, W)."""
-        pictures = self.pictures.cpu().numpy()
-        return _stack(lambda p: edges.simplify(*edges.sobel(p)), pictures).to(self.pictures.device)
+        return self.each(lambda picture: edges.simplify(*edges.sobel(picture)))
+
+    def each(self, function: Callable[[np.ndarray], np.ndarray]) -> Tensor:
+        """A function of one picture, for every picture."""
+        return _stack(function, self.pictures.cpu().numpy()).to(self.pictures.device)
 
     def shrunk(self, factor: int) -> "People":
         """The same people, `factor` times smaller."""
         height, width = self.regions.shape[1:]
-        pictures = _stack(
-            lambda p: resize(p, (height // factor, width // factor)), self.pictures.cpu().numpy()
-        )
-        return People(
-            pictures.to(self.pictures.device), self.regions[:, ::factor, ::factor].contiguous()
-        )
+        pictures = self.each(lambda picture: resize(picture, (height // factor, width // factor)))
+        return People(pictures, self.regions[:, ::factor, ::factor].contiguous())
 
     def pick(self, count: int) -> Tensor:
         """Random indices."""

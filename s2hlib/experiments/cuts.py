@@ -21,7 +21,8 @@ PAIRS = 32
 def likeness(child: Person, parent: Person) -> dict[str, float]:
     """How close people are to their parents: mean shape mIoU, and median garment colour error."""
     ours, theirs = (zip(on_white(p), p.regions.cpu().numpy(), strict=True) for p in (child, parent))
-    shapes, colours = [], []
+    shapes = []
+    colours: list[float] = []
     for own, other in zip(ours, theirs, strict=True):
         shapes.append(metrics.mean_iou(own[1], other[1], list(Region)[1:]))
         colours += metrics.colour_errors(*own, *other).values()

@@ -99,7 +99,9 @@ def _details(
     """mIoU over the paper's nine labels, Chamfer distance at 1024×512, and colour errors."""
     frame = Frame.around(regions)
     redrawn = sketching.extract(model.sketcher, picture, found) if found.any() else found
-    lines = (thin(frame.crop(np.float32(s > 0), SIZE, 0) > 0.4) > 0 for s in (strokes, redrawn))
+    lines = (
+        thin(frame.crop((s > 0).astype(np.float32), SIZE, 0) > 0.4) > 0 for s in (strokes, redrawn)
+    )
     errors = metrics.colour_errors(picture, found, reference.photo, reference.regions)
     return {
         "mIoU": [metrics.mean_iou(STROKE_OF[found], STROKE_OF[regions], NINE)],

@@ -89,6 +89,9 @@ def fit(face: Face, drawn: np.ndarray) -> Fitted | None:
     bald = np.isin(drawn, (Region.HAIR, Region.HAT)).sum() < 0.1 * pose.area
     by_width, by_area = pose.width / face.pose.width, (pose.area / face.pose.area) ** 0.5
     scale = 0.92 * by_width if bald else np.clip(by_area, 0.9 * by_width, 1.1 * by_width)
+    if bald:  # the photo's hair comes too, and has to fit under the frame's top
+        crown = np.flatnonzero(np.isin(face.regions, HEAD).any(1))[0] / len(face.regions)
+        scale = min(scale, (pose.chin - 2) / ((0.6 + SPAN * (0.5 - crown)) * face.pose.width))
     box = pose.box(scale * face.pose.width, drawn.shape)
     moved = box.paste_labels(face.regions)
 

@@ -7,7 +7,7 @@ import numpy as np
 import torch
 
 from s2hlib import fabric, renderer
-from s2hlib.device import device_of, one_hot, seeded, to_tensor
+from s2hlib.device import device_of, one_hot, to_tensor
 from s2hlib.errors import InputError
 from s2hlib.fabric import Fabric
 from s2hlib.frame import Size
@@ -21,7 +21,7 @@ from s2hlib.reference import Reference
 from s2hlib.stylegan.generator import Generator
 from s2hlib.weights import Models
 
-PLAIN = 0.1  # the contrast cue of unprinted cloth with clear folds
+PLAIN = 0.35  # the contrast cue of unprinted cloth with clear folds
 # With no reference, each garment takes one of these by the seed, and accessories the last.
 DYES = ((38, 52, 88), (150, 48, 56), (222, 214, 198), (84, 110, 88), (176, 134, 92), (48, 40, 38))
 
@@ -62,8 +62,7 @@ class GuidedMethod:
         if fitted and wear.get(Region.HAIR, sources[Region.HAIR]) is not owner:
             fitted = fitted._replace(alpha=fitted.alpha * (regions != Region.HAIR))
 
-        with seeded(seed):
-            painted = self.shade(regions, layout.lines, looks, fitted)
+        painted = self.shade(regions, layout.lines, looks, fitted)
         return composite(painted, regions, looks, fitted, size, seed)
 
     def _face(
@@ -93,10 +92,8 @@ class GuidedMethod:
         for region, look in looks.items():
             cues[region] = look.cue
             if look.fabric:  # dark cloth shines and pale cloth casts shadows, so keep the tone
-                cues[region] = (
-                    *[np.clip(np.mean(look.fabric.colour) / 127.5 - 1, -0.55, 0.6)] * 3,
-                    PLAIN,
-                )
+                cues[region, :3] = np.clip(np.mean(look.fabric.colour) / 127.5 - 1, -0.4, 0.4)
+                cues[region, 3] = PLAIN
         photo, known = np.zeros((*regions.shape, 3), np.uint8), np.zeros(regions.shape, bool)
         if fitted:
             photo, known = fitted.box.paste(fitted.face.picture), fitted.known

@@ -17,6 +17,7 @@ from s2hlib.reference import Reference
 
 log = logging.getLogger("s2hlib")
 CLOTH = (*GARMENTS, Region.SCARF)
+SMOOTH_SKIN = 0.4  # the contrast cue of a bare limb
 Wearable = images.Source | Reference | Fabric
 
 
@@ -27,6 +28,7 @@ class Look:
     cue: np.ndarray  # (4,): colour and contrast, for the renderer
     fabric: Fabric | None = None  # real cloth, which takes only its shading from the renderer
     scale: float = 1.0
+    thing: tuple[np.ndarray, np.ndarray] | None = None  # or a photo, and a shoe's mask in it
 
 
 def colour_named(source: Wearable) -> tuple[int, int, int] | None:
@@ -41,9 +43,20 @@ def colour_named(source: Wearable) -> tuple[int, int, int] | None:
 def look_from(source: Reference | Fabric, region: Region) -> Look:
     """The look that a person or a piece of cloth lends to a region."""
     if isinstance(source, Fabric):
-        cue = np.float32([*(np.array(source.colour) / 127.5 - 1), 0.3])
+        cue = np.append(np.array(source.colour) / 127.5 - 1, 0.3)
         return Look(cue, None if region in (*SKIN, Region.HAIR, Region.GLASSES) else source)
+    if region in SKIN:
+        return Look(_skin(source.cues, region))
+    if region in (Region.SHOE, Region.BAG) and source.has(region):
+        return Look(source.cues[region], thing=(source.photo, source.regions == region))
     return Look(source.cues[region], source.fabric(region) if region in CLOTH else None)
+
+
+def _skin(cues: np.ndarray, region: Region) -> np.ndarray:
+    """One tone for the body. A photo's neck is mostly shadow, and its legs may wear tights."""
+    limbs = {Region.FACE: 0.0, Region.TORSO_SKIN: 0.25}.get(region, 0.5)
+    tone = (1 - limbs) * cues[Region.FACE] + limbs * cues[Region.ARM]
+    return np.append(tone[:3], cues[region, 3] if region == Region.FACE else SMOOTH_SKIN)
 
 
 def drawn_wishes(wear: Mapping[str, object], regions: np.ndarray) -> dict[Region, str]:

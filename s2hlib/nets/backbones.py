@@ -3,6 +3,7 @@
 from collections.abc import Callable
 from functools import cache
 from importlib import resources
+from typing import Any
 
 import torch
 import torchvision
@@ -15,7 +16,7 @@ from s2hlib.files import cache_folder, replacing
 DINO = "vit_small_patch14_dinov2.lvd142m"
 
 
-def pretrained(name: str, **settings: object) -> nn.Module:
+def pretrained(name: str, **settings: Any) -> nn.Module:
     """A frozen timm model."""
     import timm
 

@@ -40,6 +40,7 @@ class Pix2PixHD(Model):
             *(_normalised(nn.ConvTranspose2d(2 * w, w, 3, 2, 1, 1)) for w in widths[::-1]),
             nn.Conv2d(config.width, 1, 7, padding=3, padding_mode="reflect"),
         )
+        nn.init.constant_(self.layers.get_parameter(f"{len(self.layers) - 1}.bias"), -1.3)  # blank
 
     def forward(self, pictures: Tensor) -> Tensor:
         return (self.layers(pictures).float().tanh() + 1) / 2

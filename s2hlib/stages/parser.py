@@ -132,7 +132,7 @@ def _restaged(photo: np.ndarray, codes: np.ndarray, rng: np.random.Generator) ->
     picture = photo.astype(np.float32)
     if rng.random() < 0.2:
         bare = soft(np.isin(codes, (*SKIN, skin.JAW, skin.SHOULDER, skin.LIMB)))
-        picture *= 1 - bare * (1 - np.float32([0.55, 0.45, 0.4]) ** rng.uniform(0.5, 1.5))
+        picture *= 1 - bare * (1 - np.array([0.55, 0.45, 0.4]) ** rng.uniform(0.5, 1.5))
     if rng.random() < 0.2:
         backdrop = 255 if rng.random() < 0.6 else rng.uniform(150, 245) + rng.uniform(-10, 10, 3)
         picture += soft(codes == 0) * (backdrop - picture)

@@ -8,7 +8,7 @@ import torch
 import torch.nn.functional as F
 from torch import Tensor
 
-from s2hlib import renderer
+from s2hlib import edges, renderer
 from s2hlib.data import augment
 from s2hlib.data.people import People
 from s2hlib.device import one_hot, to_pictures
@@ -41,7 +41,8 @@ class RendererStage(Stage):
         )
         self.shrink = shrink = 512 // self.network.config.height
         people = People.load(setup.data, "bodies", self.device)
-        self.people, self.lines = people.shrunk(shrink), people.lines[:, ::shrink, ::shrink]
+        self.people = people.shrunk(shrink)
+        self.lines = people.each(edges.creases)[:, ::shrink, ::shrink]
         figures = augment.mannequins(1 + 300 * config.mannequins, self.device, novice=0.0)
         self.figures = [maps[:, ::shrink, ::shrink] for maps in figures]
         self.whole = self.helper(Realism("whole", 1.0, config, config.window))
@@ -58,6 +59,7 @@ class RendererStage(Stage):
         pictures, lines = augment.recoloured(plain, regions), warp(self.lines[index], source)
         own = one_hot(regions, len(Region))
         cues = colour_cues(pictures, own)
+        light = renderer.lighting(pictures, own, cues)
 
         count = self.config.mannequins
         chosen = torch.randint(len(self.figures[0]), (count,), device=self.device)
@@ -68,7 +70,7 @@ class RendererStage(Stage):
         )
         # People draw few of the lines that a photo has, and none on the face would fit its owner.
         face = (regions == Region.FACE) | (regions == Region.GLASSES)
-        drawn = patches(regions, 64 // self.shrink, uniform(regions, -0.4, 1.2))
+        drawn = patches(regions, 64 // self.shrink, uniform(regions, -0.3, 1.6))
         lines = inner(lines, regions) & ~face & drawn
         # A borrowed face never fills the drawn one exactly.
         borrowed = warp(face, wobble(regions, 48 // self.shrink, 3.0 / self.shrink))
@@ -81,6 +83,7 @@ class RendererStage(Stage):
             "cues": torch.cat([cues, with_stand_ins(cues, own)[:count]]),
             "lines": lines[:, None].float(),
             "known": known[:, None].float(),
+            "light": torch.cat([light, light[:count]]),
         }
 
     def painter_loss(self, batch: Batch) -> Terms:
@@ -102,5 +105,5 @@ class RendererStage(Stage):
 
 
 def _render(network: UNet, batch: Batch) -> Tensor:
-    keys = ("masks", "cues", "lines", "pictures", "known")
+    keys = ("masks", "cues", "lines", "pictures", "known", "light")
     return renderer.render(network, *(batch[key] for key in keys))

@@ -12,6 +12,7 @@ from s2hlib.data import augment
 from s2hlib.data.people import People
 from s2hlib.device import ink_on_paper, to_pictures
 from s2hlib.losses import Perceptual
+from s2hlib.muon import Muon
 from s2hlib.nets.critics import PatchCritic
 from s2hlib.nets.pix2pixhd import Pix2PixHD, Pix2PixHDConfig
 from s2hlib.stages.stage import Setup, Stage
@@ -24,10 +25,11 @@ from s2hlib.weights import place
 @dataclass(frozen=True)
 class SketcherTraining:
     batch: int = 16
-    rate: float = 6e-4
+    rate: float = 2e-3
     matching_weight: float = 10.0
     perceptual_weight: float = 10.0
-    l1_weight: float = 10.0  # not in Pix2PixHD: it keeps a small model's strokes on their edges
+    pixel_weight: float = 20.0  # not in Pix2PixHD: a small model finds its edges far sooner
+    judged: int = 64  # at most this many meet the costly VGG term
 
 
 class SketcherStage(Stage):
@@ -40,8 +42,8 @@ class SketcherStage(Stage):
         self.critics = self.helper(nn.ModuleList(PatchCritic(4, 32, 64, 128) for _ in range(2)))
         self.perceptual = place(Perceptual(), self.device)
         self.phases = [
-            Phase(adam(self.sketcher.parameters(), config.rate, 0.5), self.sketcher_loss),
-            Phase(adam(self.critics.parameters(), config.rate / 2, 0.5), self.critic_loss),
+            Phase(Muon(self.sketcher.parameters(), config.rate, 0.8), self.sketcher_loss),
+            Phase(adam(self.critics.parameters(), config.rate / 5, 0.5), self.critic_loss),
         ]
 
     def draw(self) -> Batch:
@@ -71,13 +73,16 @@ class SketcherStage(Stage):
             for fakes, reals in zip(on_fake, on_real, strict=True)
             for a, b in zip(fakes[:-1], reals[:-1], strict=True)
         ]
-        return {
+        surprise = 2 * real * (fake + 1e-4).log() + (1 - real) * (1 - fake + 1e-4).log()
+        terms = {
             "gan": _squares(on_fake, 1),
             "matching": config.matching_weight * torch.stack(gaps).mean(),
-            "lpips": config.perceptual_weight
-            * self.perceptual(ink_on_paper(fake), ink_on_paper(real)),
-            "l1": config.l1_weight * F.l1_loss(fake, real),
+            "pixels": -config.pixel_weight * surprise.mean(),  # ink is rare, so it counts twice
         }
+        if config.judged:
+            pair = (ink_on_paper(ink[: config.judged]) for ink in (fake, real))
+            terms["lpips"] = config.perceptual_weight * self.perceptual(*pair)
+        return terms
 
     def critic_loss(self, batch: Batch) -> Terms:
         """Score real pairs 1 and drawn pairs 0."""

@@ -1,7 +1,7 @@
 """The generator: z to w by the mapping network, and W+ to a picture and its parsing."""
 
 from dataclasses import dataclass
-from typing import NamedTuple
+from typing import NamedTuple, cast
 
 import torch
 from torch import Tensor, nn
@@ -99,7 +99,7 @@ class Generator(Model):
 
         With `blocks`, stop after that many, at a smaller size.
         """
-        first, *rest = list(self.synthesis.values())[:blocks]
+        first, *rest = cast(list[Block], list(self.synthesis.values()))[:blocks]
         x = first.conv1(first.const.expand(len(ws), -1, -1, -1), ws[:, 0], noise)
         picture, logits = first.torgb(x, ws[:, 1]), first.toseg(x, ws[:, 1])
         for level, block in enumerate(rest, 1):

@@ -1,0 +1,29 @@
+"""Which garments go together. A network judges each spot alone; a person wears one outfit."""
+
+import numpy as np
+
+from s2hlib.labels import GARMENTS, Region
+
+_BASICS = (
+    (Region.DRESS,),
+    (Region.TOP, Region.SKIRT),
+    (Region.TOP, Region.TROUSERS),
+    (Region.DRESS, Region.TROUSERS),
+)
+OUTFITS = np.array(
+    [np.isin(GARMENTS, (*basic, *outer)) for basic in _BASICS for outer in ((), (Region.OUTER,))],
+    np.float32,
+)
+COST = 0.1  # of each garment, in log-likelihood per pixel: a stray sleeve makes no jacket
+
+
+def one_outfit(belief: np.ndarray) -> np.ndarray:
+    """Probabilities (18, H, W), with all of the cloth's share given to the likeliest outfit."""
+    types = belief[list(GARMENTS)] + 1e-9
+    cloth = types.sum(0)
+    sample, weight = types[:, ::4, ::4].reshape(len(GARMENTS), -1), cloth[::4, ::4].ravel()
+    fits = np.log(OUTFITS @ sample / weight + 0.03) @ weight / weight.sum()
+    types *= OUTFITS[np.argmax(fits - COST * OUTFITS.sum(1))][:, None, None]
+    belief = belief.copy()
+    belief[list(GARMENTS)] = types * (cloth / types.sum(0))
+    return belief
