@@ -15,7 +15,7 @@ from s2hlib.stages.catalogue import start
 TINY = {
     "sketcher": {"batch": "2"},
     "generator": {"photos": "2", "mannequins": "1", "judged": "1"},
-    "mapping": {"batch": "4"},
+    "mapping": {"batch": "4", "mannequins": "2"},
     "sketch-encoder": {"samples": "1", "layouts": "1", "painted": "1"},
     "layout": {"batch": "2", "mannequins": "2"},
     "renderer": {"photos": "1", "mannequins": "1", "judged": "1"},

@@ -84,9 +84,9 @@ def _coverage(mask: np.ndarray, box: Box) -> np.ndarray:
 
 def _extended(values: np.ndarray, mask: np.ndarray) -> np.ndarray:
     """Replace a mask's rim and surroundings from within, so no neighbour's colour bleeds in."""
-    core = cv2.erode(mask.astype(np.float32), np.ones((3, 3), np.uint8))
-    weight = core + 0.02 * mask  # a strap too thin to have a core keeps its own pixels
+    core = cv2.erode(mask.astype(np.float32), np.ones((5, 5), np.uint8))
+    weight = core + 0.003 * mask  # a strap too thin to have a core keeps its own pixels
     if values.ndim == 3:
         core, weight = (cv2.merge([plane] * 3) for plane in (core, weight))
-    total, share = (cv2.GaussianBlur(x, (11, 11), 1.1) for x in (values * weight, weight))
+    total, share = (cv2.GaussianBlur(x, (15, 15), 1.6) for x in (values * weight, weight))
     return np.where(core > 0, values, total / (share + 1e-20)).astype(np.float32)

@@ -3,11 +3,13 @@
 from collections.abc import Mapping
 from functools import cached_property
 
+import cv2
 import numpy as np
 import torch
 
 from s2hlib import fabric, renderer
 from s2hlib.device import device_of, one_hot, to_tensor
+from s2hlib.drawing import thin
 from s2hlib.errors import InputError
 from s2hlib.fabric import Fabric
 from s2hlib.frame import Size
@@ -107,4 +109,8 @@ class GuidedMethod:
         picture = renderer.render(
             self.renderer, masks, colours, ink[None].float(), pixels, given[None].float()
         )
-        return (127.5 * (picture[0] + 1)).clamp(0, 255).permute(1, 2, 0).contiguous().cpu().numpy()
+        levels = (127.5 * (picture[0] + 1)).clamp(0, 255).permute(1, 2, 0).cpu().numpy()
+        seams = cv2.GaussianBlur(
+            thin(lines).astype(np.float32), (0, 0), 0.6
+        )  # finer than it paints
+        return np.ascontiguousarray(levels * (1 - 0.3 * seams[..., None]))

@@ -1,12 +1,13 @@
 """Fitting the mapping network to the codes of real people, as the decoder of a small VAE."""
 
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, ClassVar
 
 import numpy as np
 import torch
 from torch import nn
 
+from s2hlib.data import augment
 from s2hlib.data.people import Kind, People
 from s2hlib.device import one_hot, to_tensor
 from s2hlib.labels import Region
@@ -21,13 +22,21 @@ from s2hlib.training import Batch, Phase, Terms, adam
 @dataclass(frozen=True)
 class MappingTraining:
     batch: int = 256
-    rate: float = 0.02
+    rate: float = 0.03
     kl_weight: float = 2.0  # higher gives more typical people, lower more varied ones
-    shape_weight: float = 2.0  # a wrong shape is a broken body; a wrong colour is just fashion
+    shape_weight: float = 3.0
+    look_weight: float = 16.0  # hues differ by little in w, and too low a weight leaves all grey
+    mannequins: int = 1500  # layouts that join the photos, each in a photo's colours
+    dyed: float = 0.5  # the share of garments that get a new colour: CCP's are mostly black
+
+
+@dataclass(frozen=True)
+class HeadMappingTraining(MappingTraining):
+    mannequins: int = 0
 
 
 class MappingStage(Stage):
-    Config = MappingTraining
+    Config: ClassVar[type] = MappingTraining
     kind: Kind = GeneratorStage.kind
     names = GeneratorStage.names
 
@@ -46,15 +55,23 @@ class MappingStage(Stage):
         self.phases = [Phase(adam(groups, config.rate), self.loss)]
 
     def encode(self, people: People) -> torch.Tensor:
-        """The code of each person and of their mirror image, (2N, w_dim)."""
+        """The codes (N, w_dim) to imitate: of people who show a face and no large bag."""
         encoder, codes = self.models.load(ImageEncoder, self.names[1]), []
-        people = people.shrunk(people.regions.shape[1] // encoder.config.size[0])
-        for pixels, regions in zip(
-            people.pictures.split(32), people.regions.split(32), strict=True
-        ):
-            pictures = to_tensor(pixels)
-            masks = one_hot(regions, len(Region))
-            codes += [encoder(pictures, masks), encoder(pictures.flip(3), masks.flip(3))]
+        shrink = people.regions.shape[1] // encoder.config.size[0]
+        people = people.shrunk(shrink)
+        face, bag = ((people.regions == r).sum((1, 2)) for r in (Region.FACE, Region.BAG))
+        for index in torch.nonzero(face > 0.5 * bag)[:, 0].split(32):
+            regions = people.regions[index]
+            pictures = augment.recoloured(
+                to_tensor(people.pictures[index]), regions, self.config.dyed
+            )
+            codes.append(encoder(pictures, one_hot(regions, len(Region))))
+        photos = torch.cat(codes)
+        if self.config.mannequins:
+            layouts = augment.mannequins(self.config.mannequins, self.device, novice=0.0)[0]
+            for regions in layouts[:, ::shrink, ::shrink].split(32):
+                looks = photos[torch.randint(len(photos), (len(regions),)), HALF:]
+                codes.append(torch.cat([encoder.shape(one_hot(regions, len(Region))), looks], 1))
         return torch.cat(codes)
 
     def draw(self) -> Batch:
@@ -69,7 +86,7 @@ class MappingStage(Stage):
         kl = (mean.square() + log_variance.exp() - 1 - log_variance).mean(0) / 2
         return {
             "shape": self.config.shape_weight * error[:HALF].sum(),
-            "look": error[HALF:].sum(),
+            "look": self.config.look_weight * error[HALF:].sum(),
             "kl": self.config.kl_weight * kl.sum(),
         }
 
@@ -79,5 +96,6 @@ class MappingStage(Stage):
 
 
 class HeadMappingStage(MappingStage):
+    Config = HeadMappingTraining
     kind = HeadGeneratorStage.kind
     names = HeadGeneratorStage.names
