@@ -1,0 +1,92 @@
+"""The explorer's two sources: each is picked or uploaded, and encoded once."""
+
+from collections.abc import Callable
+from contextlib import AbstractContextManager
+from dataclasses import dataclass
+from typing import Literal
+
+import ipywidgets as ui
+import numpy as np
+import torch
+from PIL import Image, ImageOps
+from torch import Tensor
+
+from s2hlib import images
+from s2hlib.latent import on_white
+from s2hlib.pipeline import TRUNCATION, Sketch2Human
+from s2hlib.samples import DRAWINGS
+from s2hlib.widgets.transfer import as_sketch, decode, jpeg, naming, unused
+
+Role = Literal["geometry", "appearance"]
+SEEDS = {f"person {seed}": seed for seed in range(12)}
+
+
+@dataclass(frozen=True)
+class Parent:
+    """A code, and the person that the generator paints from it alone."""
+
+    code: Tensor  # (1, styles, w_dim)
+    picture: np.ndarray  # uint8 (H, W, 3)
+    regions: np.ndarray  # (H, W) of `Region`
+    preview: bytes  # a JPEG of what the code came from
+
+
+@torch.no_grad()
+def encode(model: Sketch2Human, role: Role, source: int | np.ndarray) -> Parent:
+    """The parent for a seed, or for a picture through the encoder of its role."""
+    latent = model.latent
+    if isinstance(source, int):
+        code = latent.generator.sample(1, TRUNCATION, source)
+    elif role == "geometry":
+        code = latent.geometry(model.layout(as_sketch(model, source)))
+    else:
+        code = latent.appearance(model.prepare(source))
+    person = latent.generator(code)
+    picture = on_white(person)[0]
+    shown = Image.fromarray(picture if isinstance(source, int) else source)
+    preview = jpeg(ImageOps.pad(shown, (256, 512), color="white"))
+    return Parent(code, picture, person.regions[0].cpu().numpy(), preview)
+
+
+class Picker(ui.VBox):
+    """A source's picture, menu and upload button. Each change happens inside `updating()`."""
+
+    def __init__(
+        self,
+        model: Sketch2Human,
+        role: Role,
+        first: str,
+        updating: Callable[[], AbstractContextManager[None]],
+    ) -> None:
+        self.model, self.role, self.updating = model, role, updating
+        self.parent = encode(model, role, SEEDS[first])
+        self.known = {first: self.parent}
+        names = [*SEEDS, *DRAWINGS] if role == "geometry" else [*SEEDS]
+        wanted = "A drawing or a photo" if role == "geometry" else "A full-body photo"
+        self.preview = ui.Image(value=self.parent.preview, format="jpeg")
+        self.menu = ui.Dropdown(options=names, value=first)
+        self.upload = ui.FileUpload(
+            accept="image/*", description="Upload", tooltip=f"{wanted}, under 10 MB"
+        )
+        self.menu.observe(self._picked, "value")
+        self.upload.observe(self._uploaded, "value")
+        title = ui.HTML(f"<h4>{role.capitalize()}</h4>")
+        super().__init__([title, self.preview, self.menu, self.upload])
+        self.add_class("s2h-column").add_class(f"s2h-{role}")
+
+    def _picked(self, _: object) -> None:
+        with self.updating():
+            if (name := self.menu.value) not in self.known:
+                source = SEEDS[name] if name in SEEDS else images.read(DRAWINGS[name])
+                self.known[name] = encode(self.model, self.role, source)
+            self.parent = self.known[name]
+            self.preview.value = self.parent.preview
+
+    def _uploaded(self, _: object) -> None:
+        for file in self.upload.value:
+            self.upload.value = ()
+            with self.updating(), naming(file["name"]):
+                name = unused(file["name"], self.menu.options)
+                self.known[name] = encode(self.model, self.role, decode(bytes(file["content"])))
+                self.menu.options = (*self.menu.options, name)
+                self.menu.value = name
