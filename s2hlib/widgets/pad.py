@@ -77,11 +77,11 @@ class DrawingPad(AnyWidget):
         return self._dress(self._layout(Page.of(self.drawing)))
 
     def save(self, path: str | os.PathLike[str]) -> None:
-        """Write the drawing as a PNG that `open` and `s2h generate` both accept."""
+        """Write the drawing as a PNG that `load` and `s2h generate` both accept."""
         images.check_output(Path(path), [], lossless=True)
         images.save(self.sketch(), path)
 
-    def open(self, source: images.Source) -> None:
+    def load(self, source: images.Source) -> None:
         """Go on with a saved drawing, or start from any other sketch or from a photo."""
         picture = images.read(source, "sketch")
         with naming(images.describe(source, "sketch")):
