@@ -24,11 +24,11 @@ def recoloured(pictures: Tensor, regions: Tensor, share: float = 0.3) -> Tensor:
     masks = one_hot(regions, len(Region))
     means = (region_means(pictures, masks) + 1) / 2  # (B, 18, 3) in [0, 1]
     tone, hue = torch.rand_like(means[..., :1]), torch.rand_like(means)
-    dyes = 0.08 + 0.8 * torch.lerp(tone, hue * tone.sqrt(), torch.rand_like(tone))
+    dyes = 0.06 + 0.86 * torch.lerp(tone, hue * tone**0.3, torch.rand_like(tone) ** 0.7)
     gains = (dyes.mean(2, True) / (means.mean(2, True) + 0.02)).sqrt().clamp(0.5, 1.6)
     dyed = _among(GARMENTS, regions) & (torch.rand_like(tone) < share)
 
-    depth = uniform(regions, 0.3, 1.3) * chance(regions, 0.6 * share)
+    depth = uniform(regions, 0.3, 1.3) * chance(regions, 0.2)
     tan = constant((0.6, 0.5, 0.44), regions.device) ** depth
     gain = torch.where(dyed, gains, torch.where(_among(SKIN, regions), tan, 1.0))
     offset = dyed * (dyes - gains * means)

@@ -12,8 +12,8 @@ import torch
 import torch.nn.functional as F
 from torch import Tensor
 
-from s2hlib.data import augment
-from s2hlib.data.people import Kind, People
+from s2hlib.data import augment, faces
+from s2hlib.data.people import People
 from s2hlib.device import one_hot, to_pictures
 from s2hlib.labels import REGION_COLOURS, Region
 from s2hlib.losses import cross_entropy, dice
@@ -54,13 +54,12 @@ class HeadTraining(GeneratorTraining):
     mannequins: int = 0
     shape_noise: float = 0.25
     flat_weight: float = 0.2
-    jitter: float = 0.6
+    jitter: float = 0.0  # mirror only: the faces are aligned
     widest: int = 128
 
 
 class GeneratorStage(Stage):
     Config: ClassVar[type] = GeneratorTraining
-    kind: Kind = "bodies"
     names = ("generator", "image-encoder")
     blocks, aspect = 7, 2
     encoding = ImageEncoderConfig()
@@ -68,7 +67,7 @@ class GeneratorStage(Stage):
 
     def __init__(self, config: GeneratorTraining, setup: Setup) -> None:
         super().__init__(config, setup)
-        self.people = People.load(setup.data, self.kind, self.device)
+        self.people = self.load(setup)
         channels = [min(config.narrowest << i, config.widest) for i in range(self.blocks)]
         network = GeneratorConfig(tuple(channels[::-1]), self.aspect)
         self.generator = self.product(self.names[0], newborn(network))
@@ -97,13 +96,18 @@ class GeneratorStage(Stage):
             *([] if config.skip else critic_phases(config, self.whole, self.head)),
         ]
 
+    @staticmethod
+    def load(setup: Setup) -> People:
+        """The photos to learn from."""
+        return People.load(setup.data, "bodies", setup.models.device)
+
     def draw(self) -> Batch:
         """Photos first, then layouts, which borrow their look from the first few photos."""
         config = self.config
         index = self.people.pick(config.photos)
         source = jitter(self.people.regions[index], config.jitter)
         plain, regions = augment.warped(self.people, index, source)
-        pictures = augment.recoloured(plain, regions)
+        pictures = augment.recoloured(plain, regions, 0.5)
         if config.mannequins:
             chosen = torch.randint(len(self.layouts), (config.mannequins,), device=self.device)
             layouts = warp(self.layouts[chosen], jitter(self.layouts[chosen], config.jitter))
@@ -181,11 +185,14 @@ class GeneratorStage(Stage):
 
 
 class HeadGeneratorStage(GeneratorStage):
-    """The same recipe on square crops of heads."""
+    """The same recipe on aligned heads."""
 
     Config = HeadTraining
-    kind = "heads"
     names = ("head-generator", "head-encoder")
     blocks, aspect = 6, 1
     encoding = ImageEncoderConfig(widths=(32, 64, 64, 64), sees_face=True)
-    face_share, face_weight = 0.5, 1.0
+    face_share, face_weight = 0.5, 3.0
+
+    @staticmethod
+    def load(setup: Setup) -> People:
+        return faces.frontal(People.load(setup.data, "heads", setup.models.device))

@@ -8,7 +8,7 @@ import torch
 from torch import nn
 
 from s2hlib.data import augment
-from s2hlib.data.people import Kind, People
+from s2hlib.data.people import People
 from s2hlib.device import one_hot, to_tensor
 from s2hlib.labels import Region
 from s2hlib.latent import on_white
@@ -37,13 +37,13 @@ class HeadMappingTraining(MappingTraining):
 
 class MappingStage(Stage):
     Config: ClassVar[type] = MappingTraining
-    kind: Kind = GeneratorStage.kind
-    names = GeneratorStage.names
+    decoder = GeneratorStage
 
     def __init__(self, config: MappingTraining, setup: Setup) -> None:
         super().__init__(config, setup)
+        self.names = self.decoder.names
         self.generator = self.product(self.names[0], self.models.load(Generator, self.names[0]))
-        self.codes = self.encode(People.load(setup.data, self.kind, self.device))
+        self.codes = self.encode(self.decoder.load(setup))
         self.generator.mapping.w_avg.copy_(self.codes.mean(0))
         network = self.generator.config
         layers = nn.Linear(network.w_dim, 512), nn.SiLU(), nn.Linear(512, 2 * network.z_dim)
@@ -97,5 +97,4 @@ class MappingStage(Stage):
 
 class HeadMappingStage(MappingStage):
     Config = HeadMappingTraining
-    kind = HeadGeneratorStage.kind
-    names = HeadGeneratorStage.names
+    decoder = HeadGeneratorStage

@@ -125,7 +125,8 @@ class Run:
                 part.load_state_dict(saved)
         except Exception as error:  # torch reports a damaged file in many ways
             cause = str(error).partition("\n")[0]
-            raise InputError(f"{self.checkpoint}: cannot resume from it ({cause})") from error
+            advice = "use its run's settings, or delete it to go on from the weight files"
+            raise InputError(f"{self.checkpoint}: cannot resume ({cause}); {advice}") from error
         self.step, self.seconds, self.history, self.stage.earlier = state["progress"]
 
     def _groups(self) -> list[dict[str, Any]]:
