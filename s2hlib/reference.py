@@ -30,7 +30,11 @@ class Reference:
     @classmethod
     def find(cls, parser: Parser, photo: np.ndarray, name: str) -> "Reference":
         """The most prominent person in a photo. Errors call it `name`."""
-        regions = parser(shrunk(photo), name)
+        return cls.cut_from(photo, parser(shrunk(photo), name))
+
+    @classmethod
+    def cut_from(cls, photo: np.ndarray, regions: np.ndarray) -> "Reference":
+        """The person in a photo whose regions are known, at the same size or a smaller one."""
         small = Frame.around(regions)
         frame = small.scaled(photo.shape[:2])
         width = min(frame.width, TALLEST // 2)

@@ -106,7 +106,7 @@ def parser() -> ArgumentParser:
     add = command(
         "evaluate", "measure the models", "a folder for the JSON (data/results)", "data/results"
     )
-    add("name", choices=("parser", "cuts", "pairs"))
+    add("name", choices=("parser", "cuts", "pairs", "speed"))
     add("--split", choices=("test", "validation"), default="test")
     add("--sheets", type=Path, default="out", metavar="DIR", help="where pictures go (out)")
     return top

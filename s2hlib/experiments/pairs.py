@@ -4,6 +4,7 @@ Every result is parsed afresh, as if it were a photo. No method's own layout is 
 """
 
 from collections import defaultdict
+from functools import lru_cache
 from pathlib import Path
 from typing import Any
 
@@ -42,10 +43,11 @@ def evaluate(model: Sketch2Human, numbers: list[int], sheets: Path) -> dict[str,
     """Mean geometry scores and median colour errors, by method and kind of stroke."""
     scores: dict[str, dict[str, list[float]]] = defaultdict(lambda: defaultdict(list))
     shown: dict[str, list[tuple[np.ndarray, ...]]] = defaultdict(list)
+    parsed = lru_cache(2)(lambda number: model.parser.read(ccp.photo_path(number)))
     for index, number in enumerate(tqdm(numbers, "pairs")):
-        photo, regions = model.parser.read(ccp.photo_path(number))
+        photo, regions = parsed(number)
         truth, frame = ccp.mask(number), Frame.around(regions)
-        reference = model.prepare(ccp.photo_path(numbers[(index + 1) % len(numbers)]))
+        reference = Reference.cut_from(*parsed(numbers[(index + 1) % len(numbers)]))
         strokes = sketching.extract(model.sketcher, photo, regions)
         scores["parser on the source"]["silhouette IoU"].append(
             metrics.silhouette_iou(regions, truth)

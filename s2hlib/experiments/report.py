@@ -4,7 +4,7 @@ import json
 from pathlib import Path
 
 from s2hlib.data import ccp
-from s2hlib.experiments import cuts, pairs, parser
+from s2hlib.experiments import cuts, pairs, parser, speed
 from s2hlib.files import replacing
 from s2hlib.pipeline import Sketch2Human
 
@@ -14,13 +14,15 @@ def report(model: Sketch2Human, name: str, split: str, folder: Path, sheets: Pat
     numbers, command = ccp.SPLITS[split], f"s2h evaluate {name} --split {split}"
     if name == "cuts":
         command, figures = "s2h evaluate cuts", cuts.evaluate(model, sheets)
+    elif name == "speed":
+        command, figures = "s2h evaluate speed", speed.evaluate(model)
     elif name == "parser":
         figures = {"photos": len(numbers), **parser.evaluate(model.parser, numbers)}
     else:
         figures = {"pairs": len(numbers), **pairs.evaluate(model, numbers, sheets)}
     rounded = json.loads(json.dumps(figures), parse_float=lambda text: round(float(text), 3))
     text = json.dumps({"version": 1, "command": command, **rounded}, indent=2)
-    stem = name if split == "test" or name == "cuts" else f"{name}-{split}"
+    stem = name if split == "test" or name in ("cuts", "speed") else f"{name}-{split}"
     with replacing(folder / f"{stem}.json") as scratch:
         scratch.write_text(text + "\n")
     return text

@@ -1,0 +1,38 @@
+"""How long a picture takes once the networks are loaded."""
+
+import time
+from collections.abc import Callable
+from functools import partial
+from typing import Any
+
+import numpy as np
+import torch
+
+from s2hlib.pipeline import METHODS, Sketch2Human
+from s2hlib.samples import DRAWINGS, SWATCHES
+
+
+def seconds(*jobs: Callable[[], object]) -> float:
+    """The median time of some jobs, on their second run."""
+    times = []
+    for job in jobs * 2:
+        start = time.perf_counter()
+        job()
+        times.append(time.perf_counter() - start)
+    return float(np.median(times[len(jobs) :]))
+
+
+def evaluate(model: Sketch2Human) -> dict[str, Any]:
+    """From the shipped drawings' files to pictures of 1024×512, with a prepared reference."""
+    wear = {"top": SWATCHES["stripes"], "trousers": SWATCHES["denim"]}
+    photo = model.generate(DRAWINGS["trousers"], wear=wear)
+    reference = model.prepare(photo)
+    times = {"prepare a reference": seconds(*[partial(model.prepare, photo)] * 3)}
+    for method in METHODS:
+        jobs = (partial(model.generate, path, reference, method) for path in DRAWINGS.values())
+        times[f"redraw, {method}"] = seconds(*jobs)
+    return {
+        "device": str(model.models.device),
+        "threads": torch.get_num_threads(),
+        "seconds": times,
+    }

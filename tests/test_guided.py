@@ -1,0 +1,127 @@
+"""The guided method: fabric, face, fidelity, size and corrected layouts."""
+
+import cv2
+import numpy as np
+import pytest
+from PIL import Image
+
+from s2hlib import InputError, images, metrics
+from s2hlib.data.mannequin import Body, Figure, render
+from s2hlib.data.sample_drawings import draw
+from s2hlib.frame import Frame
+from s2hlib.guided.face import pose_of
+from s2hlib.guided.proportions import plausible
+from s2hlib.labels import GARMENTS, REGION_COLOURS, Region
+from s2hlib.layout import Layout, joined
+from s2hlib.outfits import one_outfit
+from s2hlib.samples import DRAWINGS, SWATCHES
+
+TROUSERS = DRAWINGS["trousers"]
+
+
+@pytest.fixture(scope="module")
+def layout(model):
+    return model.layout(TROUSERS)
+
+
+def colour_of(picture, layout, region):
+    return np.median(np.asarray(picture)[np.asarray(layout.image()) == region], 0)
+
+
+def ripples(picture, layout, region):
+    """How much a region's brightness changes down it, and across it."""
+    grey = np.asarray(picture.convert("L"), float)
+    core = cv2.erode(np.uint8(np.asarray(layout.image()) == region), np.ones((21, 21))) > 0
+    return [np.abs(np.gradient(grey, axis=axis))[core].mean() for axis in (0, 1)]
+
+
+def test_each_region_wears_its_own_source(model, layout, photo):
+    picture = model.generate(layout, wear={"top": "#20a040", "trousers": photo})
+    assert colour_of(picture, layout, Region.TOP) == pytest.approx([32, 160, 64], abs=8)
+    assert colour_of(picture, layout, Region.TROUSERS) == pytest.approx([40, 64, 144], abs=10)
+
+
+@pytest.mark.parametrize("pattern", ["stripes", "gingham"])
+def test_a_pattern_survives_a_swatch_and_then_a_photo(model, layout, pattern):
+    first = model.generate(DRAWINGS["gown"], wear={"dress": SWATCHES[pattern]})
+    for source in (SWATCHES[pattern], first):
+        down, across = ripples(model.generate(layout, wear={"top": source}), layout, Region.TOP)
+        assert down > 6
+        assert down > 3 * across if pattern == "stripes" else across > 0.6 * down
+
+
+def test_scale_widens_the_stripes(model, layout):
+    fine, wide = (
+        model.generate(layout, wear={"top": SWATCHES["stripes"]}, scale={"top": scale})
+        for scale in (1, 3)
+    )
+    assert ripples(fine, layout, Region.TOP)[0] > 2 * ripples(wide, layout, Region.TOP)[0]
+
+
+def test_a_missing_region_is_an_error_only_if_all_are(model, layout, caplog):
+    with pytest.raises(InputError, match="no skirt; it has .*trousers"):
+        model.generate(layout, wear={"skirt": "red"})
+    picture = model.generate(layout, wear={"skirt": "red", "top": "black"})
+    assert "no skirt" in caplog.text
+    assert colour_of(picture, layout, Region.TOP).max() < 20
+
+
+def test_the_face_is_the_references_own(model, layout, photo):
+    marked = images.read(photo)
+    face = np.asarray(model.parse(marked)) == Region.FACE
+    y, x = (int(axis.mean()) for axis in np.nonzero(face))
+    marked[y + 4 : y + 8, x - 10 : x - 6] = 0, 255, 0
+    picture = np.asarray(model.generate(layout, marked), int)
+    green = picture[..., 1] - picture[..., 0] > 100
+    assert green.any()
+    assert (np.asarray(layout.image())[green] == Region.FACE).all()
+
+
+def test_a_corrected_layout_replaces_the_sketch(model, layout, tmp_path):
+    regions = np.asarray(layout.image())
+    corrected = np.where(regions == Region.TROUSERS, Region.SKIRT, regions)
+    Image.fromarray(REGION_COLOURS[corrected]).save(tmp_path / "layout.png")
+    picture = model.generate(tmp_path / "layout.png", wear={"skirt": "#c02020"})
+    assert colour_of(picture, layout, Region.TROUSERS) == pytest.approx([192, 32, 32], abs=8)
+
+
+@pytest.mark.parametrize("size", [64, 2048])
+def test_size_sets_the_height(model, layout, size):
+    assert model.generate(layout, size=size).size == (size // 2, size)
+
+
+def test_fidelity_shrinks_a_big_head_and_spares_a_fair_one():
+    def face_widths(heads):
+        regions = render(Figure(Body(heads=heads))).regions
+        drawn = Layout(regions, regions < 0, Frame(0, 0, 512, 256, (512, 256)))
+        return [pose_of(plausible(drawn, fidelity).regions).width for fidelity in (0, 0.5, 1)]
+
+    tamed, halfway, literal = face_widths(3.5)
+    assert tamed < halfway < literal and tamed < 0.7 * literal
+    assert len(set(face_widths(7.5))) == 1
+
+
+def test_a_drawn_seam_shows(model):
+    plain = draw(render(Figure(), (1024, 512)))
+    seamed = cv2.line(plain.copy(), (235, 300), (275, 320), (128, 0, 128), 3)
+    before, after = (np.asarray(model.generate(p, wear={"dress": "tan"})) for p in (plain, seamed))
+    assert after[306:315, 255].min() < 0.9 * before[306:315, 255].min()
+
+
+def test_a_stray_sleeve_makes_no_jacket():
+    belief = np.zeros((len(Region), 80, 40), np.float32)
+    belief[Region.DRESS] = 1
+    belief[:, :8, :8] = 0
+    belief[[Region.DRESS, Region.OUTER], :8, :8] = np.reshape([0.3, 0.7], (2, 1, 1))
+    assert (one_outfit(belief).argmax(0) == Region.DRESS).all()
+    belief[Region.DRESS, :40], belief[Region.OUTER, :40] = 0.1, 0.9
+    assert set(one_outfit(belief).argmax(0).ravel()) == {Region.DRESS, Region.OUTER}
+
+
+def test_loose_parts_are_tied_on():
+    regions = np.zeros((60, 60), np.uint8)
+    regions[20:50, 20:40], regions[30:34, 2:6], regions[2:12, 25:35] = GARMENTS[0], 6, 4
+    whole = joined(regions)
+    assert cv2.connectedComponents(np.uint8(whole > 0))[0] == 2
+    assert set(whole[13:19].ravel()) == {0, Region.TORSO_SKIN}
+    assert metrics.silhouette_iou(whole, regions) > 0.8
