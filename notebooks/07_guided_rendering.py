@@ -1,0 +1,438 @@
+# ---
+# jupyter:
+#   kernelspec:
+#     display_name: Python 3
+#     language: python
+#     name: python3
+# ---
+
+# %% [markdown]
+# # 7. Guided rendering
+#
+# **Can the picture have exactly the drawn shape, and the reference's actual cloth and face?**
+#
+# The paper ends by listing its limits. It turns an unusual design into a usual one, it cannot
+# transfer a complex real fabric, and it loses hairstyles and shoes (Section V and Figure 13). These
+# have one cause. Both inputs are squeezed into a code, and what comes out is only ever something
+# that the generator knows how to paint. The authors suggest spatial guidance as a cure for the
+# first. This chapter follows that hint to its end, and uses no code for the body at all. The method
+# is our own, and it is the library's default.
+#
+# You need region maps from [chapter 1](01_people_as_data.ipynb). [Chapter 6](06_style_mixing.ipynb)
+# explains the method that we compare with.
+
+# %% tags=["setup"]
+from dataclasses import replace
+
+import numpy as np
+import torch
+import torch.nn.functional as F
+
+from s2hlib import Sketch2Human, cells, renderer
+from s2hlib.course import check, curves, diagram, show, source
+from s2hlib.data.mannequin import Body, Figure, Head, random_mannequin, render
+from s2hlib.data.sample_drawings import SAMPLES
+from s2hlib.device import one_hot, seeded, to_pictures
+from s2hlib.drawing import read_drawing
+from s2hlib.fabric import from_photo, from_swatch
+from s2hlib.frame import Frame
+from s2hlib.guided import face
+from s2hlib.guided.composite import SHEEN
+from s2hlib.guided.method import GuidedMethod
+from s2hlib.guided.proportions import WIDEST_FACE, plausible
+from s2hlib.labels import REGION_COLOURS, STAND_INS, STROKE_COLOURS, Region, name_of
+from s2hlib.layout import Layout, lay_out
+from s2hlib.nets.unet import UNet
+from s2hlib.samples import DRAWINGS, SWATCHES
+from s2hlib.statistics import paint
+from s2hlib.training import Phase, adam, fit
+from s2hlib.widgets import drawing_pad
+
+model = Sketch2Human.load(device="cpu")
+
+
+def layout_of(figure):
+    """A mannequin's exact regions and inner lines, as if read from a drawing."""
+    regions, lines = render(figure)
+    return Layout(regions, lines, Frame(0, 0, *regions.shape, regions.shape))
+
+
+# %% [markdown]
+# ## The result first
+#
+# From left to right: the drawing, the reference, the paper's latent method, and the guided method,
+# all from saved weights. The reference is a stand-in that we render first, and then treat as any
+# photo: the library is told nothing about how it was made. Put the path of a photo of your own in
+# its place. The first run downloads the parser's backbone, DINOv2-small (88 MB).
+
+# %% tags=["nbval-ignore-output"]
+clothes = {"top": from_swatch(SWATCHES["stripes"]), "trousers": "#3b5578"}
+photo = model.generate(layout_of(SAMPLES["trousers"]), wear=clothes, seed=2, size=1024)
+reference, layout = model.prepare(photo), model.layout(DRAWINGS["skirt"])
+results = [model.generate(layout, reference, method, size=512) for method in ("latent", "guided")]
+show([STROKE_COLOURS[read_drawing(DRAWINGS["skirt"]).strokes], photo, *results], height=320)
+
+# %% [markdown]
+# Compare the stripes, the hem and the face. The latent method knows the top only as a few numbers,
+# so the stripes become their average. Be fair to the paper, though: our generator is tiny and
+# untuned, and StyleGAN-Human would do far better than this. [Results](../docs/results.md) measures
+# both of our methods on real photos.
+#
+# ## The idea: copy what you can, and learn the rest
+#
+# The drawing already says where each border is. The reference already shows every thread. Asking a
+# network to reproduce either is asking it to learn something that we have. What neither input shows
+# is the *light* on this cloth in this pose, and light changes slowly across a body, so a small
+# network can predict it at a low resolution.
+
+# %%
+diagram(
+    {
+        "drawing": (0, 0),
+        "[layout]": (1, 0),
+        "[fidelity]": (2, 0),
+        "regions, lines": (3, 0),
+        "one colour\nper region": (2, 1),
+        "[renderer]": (3, 1),
+        "light, skin,\nhair": (4, 1),
+        "reference": (0, 2),
+        "[parser]": (1, 2),
+        "fabrics, face": (2.5, 2),
+        "[composite]": (4, 2),
+        "picture": (5, 2),
+    },
+    "drawing > [layout] > [fidelity] > regions, lines > [renderer] > light, skin,\nhair",
+    "light, skin,\nhair > [composite] > picture",
+    "reference > [parser] > one colour\nper region > [renderer]",
+    "[parser] > fabrics, face > [composite]",
+)
+source(GuidedMethod.paint)
+
+# %% [markdown]
+# ## Layout: borders from the pen, labels from a network
+#
+# First the figure is found on the page, framed, and redrawn with an even pen. A U-Net, trained on
+# the simulated drawings of [chapter 4](04_sketch_extraction.ipynb), then gives each pixel a
+# probability for each region. It is good at *what* and vague about *where*. The strokes are the
+# opposite. So the strokes cut the page into cells, and each cell takes one label by a vote:
+#
+# $$\text{label}(C) = \arg\max_r \sum_{n \in C,\; g_n = r} p_n \min(d_n, d_{max}).$$
+#
+# For a pixel $n$ of cell $C$, $g_n$ is the network's guess, $p_n$ its confidence, and $d_n$ the
+# distance to the nearest stroke. Pixels near a stroke count for less, up to a distance $d_{max}$,
+# because that is where the network misplaces borders. To stop a label from leaking through a gap in
+# a line, a cell is the area in which a small ball can roll.
+#
+# Below are a pencil drawing and its layout. Then comes a test with no network: a box with a gap in
+# its outline, and a guess that is three pixels off.
+
+# %%
+source(lay_out)
+pencil = read_drawing(DRAWINGS["pencil-dress"]).strokes
+show([STROKE_COLOURS[pencil], REGION_COLOURS[lay_out(model.layout_network, pencil)]])
+
+box = np.zeros((64, 64), bool)
+box[12:52, 12:52] = True
+pen = np.pad(np.pad(np.zeros((38, 38), np.uint8), 2, constant_values=1), 11)
+pen[30:33, :20] = 0  # the gap
+guess = Region.DRESS * np.roll(box, 3, axis=1)
+belief = 0.7 * one_hot(torch.as_tensor(guess)[None], len(Region))[0].numpy() + 0.3 / len(Region)
+wrong = [np.count_nonzero((labels > 0) != box) for labels in (guess, cells.snap(belief, pen))]
+print(f"the guess has {wrong[0]} wrong pixels; the vote mends most:", wrong[1] < wrong[0] / 4)
+
+# %% [markdown]
+# ## Fabric: make cloth, do not stretch a garment
+#
+# Warping the reference's top onto the drawn dress would stretch its print, and drag along any hand
+# or strap that lay over it. A tailor would buy more of the same cloth, and so do we. `from_photo`
+# keeps a garment's clean inner pixels, divides out the photo's shading, and decides whether the
+# cloth is plain, striped, checked or printed. It then makes a tile whose edges join. A regular
+# pattern is rebuilt from its repeat, and an irregular one is *quilted* from overlapping patches.
+#
+# The print's size is tied to the body and not to the pixels:
+#
+# $$\text{zoom} = s \, \frac{H_{out}}{H_{ref}},$$
+#
+# where $H_{ref}$ and $H_{out}$ are the person's heights in pixels in the reference and in the
+# result, and $s$ is the user's `scale`. Here, an oval scrap of striped cloth with a shadow across
+# it becomes cloth for a person of the same height, and for one twice as tall.
+
+# %%
+y, x = np.indices((160, 120))
+stripes = np.where((y % 16 < 6)[..., None], (200, 40, 50), (240, 235, 225))
+oval = np.hypot((y - 80) / 78, (x - 60) / 58) < 1
+scrap = np.where(oval[..., None], stripes * (0.6 + x / 300)[..., None], 255).astype(np.uint8)
+
+fabric = from_photo(scrap, oval, body_height=500)
+lengths = {height: fabric.cloth((160, 160), height) for height in (500, 1000)}
+show([scrap, *lengths.values()], height=130)
+for height, cloth in lengths.items():
+    repeats = np.abs(np.fft.rfft(cloth[:, 0, 1]))[1:].argmax() + 1
+    print(f"{fabric.kind} for a person {height} pixels tall: {repeats} repeats in 160 pixels")
+
+# %% [markdown]
+# The shadow is gone and the stripes are level. It has to go, for it belongs to the old pose.
+#
+# ## The renderer: light without detail
+#
+# How do we train a network to dress a layout, with no pairs of the same clothes in two shapes? The
+# tempting way is to show it a distorted photo and ask for the original. It then learns to copy its
+# input, which is useless once the input is someone else. The way that works is to *withhold* the
+# detail. The renderer sees a photo's regions, some creases, and one colour for each region, and has
+# to predict the photo:
+#
+# $$F = \sum_r M_r \, c_r, \qquad R = F + U(M, F, \text{hints}).$$
+#
+# $M_r$ is region $r$'s mask and $c_r$ its mean colour, so $F$ is a figure in flat colours. The
+# U-Net $U$ adds a correction to give the rendering $R$. Its hints are the creases, each region's
+# contrast, the known part of the face, and the direction of the light. Without that last one it
+# would average over all lightings, and paint everyone flat.
+
+# %%
+source(renderer.render)
+
+# %% [markdown]
+# ### A live run
+#
+# We train a small renderer from random weights, in a toy world whose light we know: mannequins that
+# darken towards their edges, their right side and their creases. The loss is the mean absolute
+# error in the pixels. The real stage learns from photos, and adds LPIPS and a close-up of the head.
+
+# %%
+rng, size = np.random.default_rng(0), (128, 64)
+figures = [random_mannequin(rng, size, novice=0) for _ in range(11)]
+shapes, creases = (torch.as_tensor(np.stack(part)) for part in zip(*figures, strict=True))
+
+
+def examples(index):
+    masks, lines = one_hot(shapes[index], len(Region)), creases[index, None].float()
+    cues = F.pad(1.4 * torch.rand(len(index), len(Region), 3) - 0.4, (0, 1))
+    cues[:, Region.BACKGROUND] = 1
+    body = 1 - masks[:, :1]
+    light = (0.3 + 0.7 * F.avg_pool2d(body.roll(-2, 3), 7, 1, 3)) * (1 - 0.4 * lines)
+    lit = torch.lerp(torch.ones(()), (paint(cues[..., :3], masks) + 1) * light - 1, body)
+    return {"masks": masks, "cues": cues, "lines": lines, "photos": lit}
+
+
+with seeded(0):
+    student = UNet(replace(renderer.NETWORK, widths=(16, 24), height=size[0]))
+    unseen = examples(torch.tensor([9, 10]))
+
+
+def rendered(batch):
+    no_face = torch.zeros_like(batch["photos"]), torch.zeros_like(batch["lines"])
+    return renderer.render(student, batch["masks"], batch["cues"], batch["lines"], *no_face)
+
+
+def loss(batch):
+    return {"pixels": F.l1_loss(rendered(batch), batch["photos"])}
+
+
+before = rendered(unseen).detach()
+phase = Phase(adam(student.parameters(), 6e-3), loss)
+history = list(fit([phase], lambda: examples(torch.randint(9, (2,))), range(60)))
+after = rendered(unseen).detach()
+
+curves({"pixels": [float(terms["pixels"]) for terms in history]})
+show(to_pictures(torch.stack([before, after, unseen["photos"]], 1).flatten(0, 1)), height=192)
+errors = [F.l1_loss(each, unseen["photos"]) for each in (before, after)]
+print("on unseen figures, the error fell by more than a fifth:", bool(errors[1] < 0.8 * errors[0]))
+
+# %% [markdown]
+# ### What to look at
+#
+# Each of two unseen figures appears three times: before training, after it, and as it should be.
+# Before training the picture is exactly the flat figure $F$, because the U-Net's last layer starts
+# at zero. The outline and the colours are thus right from the first step, and all of the learning
+# goes into shading. Watch the limbs turn from paper cut-outs into tubes. Compare that with chapter
+# 5, where even the outline had to be learned.
+#
+# ### Putting cloth under the light
+#
+# For a real fabric, the renderer is asked to paint plain grey cloth, and we keep only its light:
+#
+# $$\ell = \frac{Y + \sigma}{\operatorname{median}(Y + \sigma)}, \qquad
+# I = (T + \sigma)\, \ell - \sigma.$$
+#
+# $Y$ is the rendering's grey level, and the median is over the garment, so the light $\ell$ is 1 at
+# a typical pixel and the cloth keeps its colour. $T$ is the tiled fabric, bent slightly round the
+# body and into the folds, and $I$ is the result. The small constant $\sigma$ is the sheen that all
+# cloth has. Without it, black times any light would be black, and a black coat would be a hole in
+# the picture.
+
+# %%
+grey = np.array([90.0, 130.0, 170.0])  # a fold, a typical pixel and a highlight
+light = (grey + SHEEN) / np.median(grey + SHEEN)
+for name, level in {"pale": 180, "black": 10}.items():
+    print(f"{name} cloth, level {level}:", ((level + SHEEN) * light - SHEEN).round().tolist())
+
+# %% [markdown]
+# Only $\ell$ is enlarged to the final size. The fabric is cut at that size, so a large picture
+# keeps a sharp reference's detail.
+#
+# ## The face
+#
+# We notice the smallest distortion of a face, so it is never warped. It moves with its glasses and
+# hairline as one rigid piece: scaled, set on the drawn chin, and mirrored if the drawing looks the
+# other way. The *layout* gives way to fit it, and the renderer paints the neck and hair to match.
+# With no reference, or one seen from behind, a small StyleGAN of heads supplies the face.
+#
+# These are the piece, the layout reshaped around it, the share of each pixel that is taken from the
+# photo, and the result.
+
+# %%
+piece = face.Face.cut_from(reference.photo, reference.regions)
+fitted = face.fit(piece, layout.regions)
+maps = REGION_COLOURS[fitted.regions], np.uint8(255 * fitted.alpha)
+guided = np.array(results[1])
+result = layout.frame.scaled(guided.shape[:2]).crop(guided, layout.regions.shape)
+show([piece.picture, *(fitted.box.cut(each, 255) for each in (*maps, result))], height=130)
+
+# %% [markdown]
+# ## Wear: one source for each region
+#
+# Since regions are dressed one by one, each can have its own source. `wear` takes a photo of
+# someone else, a swatch or a colour, and `scale` resizes a print. A region that the reference lacks
+# borrows from a list of stand-ins. In our first picture, that is how a drawn skirt could be dressed
+# from a reference in trousers.
+
+# %%
+print("a skirt borrows from:", ", ".join(map(name_of, STAND_INS[Region.SKIRT])))
+
+tartan, floral = (from_swatch(SWATCHES[name]) for name in ("tartan", "floral"))
+wishes = [
+    {"wear": {"skirt": tartan}},
+    {"wear": {"skirt": tartan, "top": "ivory"}, "scale": {"skirt": 2}},
+    {"wear": {"top": floral, "skirt": "#2f4f3f"}},
+]
+skirt = layout_of(SAMPLES["skirt"])
+show([model.generate(skirt, reference, size=512, **wish) for wish in wishes], height=288)
+
+# %% [markdown]
+# ## Fidelity: when the drawing is wrong
+#
+# Following the drawing exactly has a price, which the paper shows in its Figure 6: strictly aligned
+# methods turn an amateur's sketch into a deformed person. The latent method is safe from that, as
+# it can only paint plausible people. We have to put that knowledge back by hand. `fidelity`
+# corrects the two commonest faults, stick limbs and an outsize head, which it shrinks by
+#
+# $$\text{shrink} = (v_{max} / v)^{1 - f}.$$
+#
+# $v$ is the drawn face's width as a share of the figure's height, $v_{max}$ is the widest that is
+# common in photos, and $f$ is the fidelity. At 1 the drawing is literal, and at 0 the head is cut
+# down to a natural size. A face that is only a little too wide is left alone. Here is the layout of
+# a child's figure at fidelity 1, 0.5 and 0, between the pictures for 1 and for 0.
+
+# %%
+source(plausible)
+childlike = layout_of(Figure(Body(heads=4.5, novice=1), head=Head("short")))
+croquis = layout_of(Figure())
+tamed = [plausible(childlike, fidelity).regions for fidelity in (1, 0.5, 0)]
+ends = [model.generate(childlike, reference, fidelity=fidelity, size=256) for fidelity in (1, 0)]
+show([ends[0], *REGION_COLOURS[tamed], ends[1]])
+
+literal, halfway, natural = (face.pose_of(regions).width for regions in tamed)
+print("the face narrows as fidelity falls:", literal > halfway > natural)
+unchanged = plausible(croquis, 0).regions == croquis.regions
+print("a well-proportioned figure stays as it is:", unchanged.mean() > 0.99)
+
+# %% [markdown]
+# ## Draw
+#
+# The pad needs a running kernel. Draw a whole figure, and the picture follows each stroke. Try a
+# shape that no dataset has, such as a slanting hem or one huge sleeve.
+
+# %% tags=["nbval-ignore-output"]
+drawing_pad(model)
+
+# %% [markdown]
+# ## Where we depart from the paper
+#
+# Everywhere: only the task and the sketch format are the paper's.
+#
+# | | Sketch2Human | Guided rendering |
+# |---|---|---|
+# | Shape | the nearest that the generator knows | the drawn one |
+# | Fabric | learned by tuning, for each reference | copied, with no tuning |
+# | Face | blended from both codes | the reference's own |
+# | A poor drawing | repaired by the generator | head and limbs repaired by rule |
+#
+# What we lose is the generator's knowledge of people. A misread region is dressed faithfully in the
+# wrong cloth, until you correct the layout. A logo or a pocket is not a fabric, and does not carry
+# over. A rigid face cannot turn to a profile. Stripes do not follow a bent sleeve. And the shipped
+# renderer works at 256×128 and was trained without critics, so its skin, hands and hair are soft:
+# expect a fashion illustration, and not a photograph.
+#
+# ## Exercises
+#
+# **1. The flat figure.** Compute $F = \sum_r M_r c_r$ from masks (B, K, H, W) and colours (B, K,
+# 3). The result is (B, 3, H, W).
+
+
+# %% tags=["exercise"]
+def flat_figure(masks, colours):
+    return None
+
+
+masks = one_hot(torch.as_tensor(render(Figure(), (64, 32)).regions)[None], len(Region))
+colours = torch.tensor(REGION_COLOURS / 255, dtype=torch.float32)[None]
+check(flat_figure(masks, colours), paint(colours, masks))
+
+# %% [markdown]
+# <details><summary>Solution</summary>
+#
+# ```python
+# def flat_figure(masks, colours):
+#     return (masks[:, :, None] * colours[..., None, None]).sum(1)
+# ```
+#
+# Each pixel lies in one mask, so the sum just picks its colour. Written as a sum, it also works for
+# soft masks, and passes a gradient.
+#
+# </details>
+#
+# **2. The size of a print.** A person 800 pixels tall wears stripes that repeat every 16 pixels.
+# The result's figure is 1200 pixels tall, with `scale=0.5`. Predict the repeat in the result, in
+# pixels.
+
+# %% tags=["exercise"]
+repeat = ...
+
+bands = np.uint8(np.arange(160) // 8 % 2 * 200)[:, None, None].repeat(160, 1).repeat(3, 2)
+cut = from_photo(bands, np.ones((160, 160), bool), 800).cloth((480, 8), 1200, scale=0.5)
+check(repeat, 480 / (np.abs(np.fft.rfft(cut[:, 0, 0]))[1:].argmax() + 1), tolerance=0.5)
+
+# %% [markdown]
+# <details><summary>Solution</summary>
+#
+# ```python
+# repeat = 16 * 0.5 * 1200 / 800
+# ```
+#
+# At scale 1 there would be fifty repeats from head to toe in both pictures, whatever their sizes.
+# Halving the scale makes it a hundred.
+#
+# </details>
+#
+# **3. Half the fidelity.** A drawn face is 2.25 times as wide as `WIDEST_FACE`. How many times as
+# wide as that is it at fidelity 0.5? Guess first: is it halfway between 2.25 and 1?
+
+# %% tags=["exercise"]
+times = ...
+
+drawn = 2.25 * WIDEST_FACE
+check(times, drawn * (WIDEST_FACE / drawn) ** (1 - 0.5) / WIDEST_FACE)
+
+# %% [markdown]
+# <details><summary>Solution</summary>
+#
+# ```python
+# times = 2.25**0.5
+# ```
+#
+# It is 1.5 and not 1.625. The rule takes the geometric mean, so equal steps of the setting change
+# the head by equal factors.
+#
+# </details>
+#
+# Back to the [index](README.md).
