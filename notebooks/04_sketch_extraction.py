@@ -129,7 +129,7 @@ print("across:", gx.tolist(), "down:", gy.tolist(), "strength:", torch.hypot(gx,
 source(edges.sobel, edges.simplify, edges._tidied)
 
 # %% [markdown]
-# Here are the picture, its edge strength, and what the rules leave. Look at the top: its spots are
+# Here are the picture, its edge strength, and what the rules leave. Look at the top: most spots are
 # gone, and have taken some of the outline with them. Below it, a test card with one feature for
 # each rule checks the same thing in numbers.
 
