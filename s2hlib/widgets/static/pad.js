@@ -135,8 +135,8 @@ function render({ model, el }) {
 
   each("[data-save]", (button) => {
     const kind = button.dataset.save;
-    const save = async () => download(await ask(model, { action: "save", kind, drawing }), `${kind}.png`);
-    button.onclick = () => attempt(save);
+    const file = () => ask(model, { action: "save", kind, drawing });
+    button.onclick = () => attempt(async () => download(await file(), `${kind}.png`));
   });
 
   async function upload(kind, file) {
