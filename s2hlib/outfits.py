@@ -14,7 +14,8 @@ OUTFITS = np.array(
     [np.isin(GARMENTS, (*basic, *outer)) for basic in _BASICS for outer in ((), (Region.OUTER,))],
     np.float32,
 )
-COST = 0.1  # of each garment, in log-likelihood per pixel: a stray sleeve makes no jacket
+# In log-likelihood per pixel. A stray sleeve makes no jacket, and few wear a dress over trousers.
+COSTS = 0.1 * OUTFITS.sum(1) + 0.25 * np.repeat([0, 0, 0, 1], 2)
 
 
 def one_outfit(belief: np.ndarray) -> np.ndarray:
@@ -23,7 +24,7 @@ def one_outfit(belief: np.ndarray) -> np.ndarray:
     cloth = types.sum(0)
     sample, weight = types[:, ::4, ::4].reshape(len(GARMENTS), -1), cloth[::4, ::4].ravel()
     fits = np.log(OUTFITS @ sample / weight + 0.03) @ weight / weight.sum()
-    types *= OUTFITS[np.argmax(fits - COST * OUTFITS.sum(1))][:, None, None]
+    types *= OUTFITS[np.argmax(fits - COSTS)][:, None, None]
     belief = belief.copy()
     belief[list(GARMENTS)] = types * (cloth / types.sum(0))
     return belief

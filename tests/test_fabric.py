@@ -192,3 +192,14 @@ def test_a_phone_photo_loses_its_uneven_light(name):
     photo = resize(swatches.swatch(name), (400, 400)) * np.linspace(0.5, 1, 400)[:, None]
     tone = lightness(fabric.from_swatch(photo.astype(np.uint8)).cloth((500, 500), 800))
     assert np.ptp(cv2.blur(tone, (40, 160))[80:-80, 20:-20]) < (2 if name == "denim" else 10)
+
+
+def test_shaded_stripes_keep_their_hues():
+    y, x = np.indices((160, 120))
+    inks = np.where((y % 16 < 6)[..., None], (200, 40, 50), (240, 235, 225))
+    scrap = (inks * (0.6 + x / 300)[..., None]).astype(np.uint8)
+    tile = fabric.from_photo(scrap, np.hypot((y - 80) / 78, (x - 60) / 58) < 1, 500).tile.reshape(
+        -1, 3
+    )
+    red, green, blue = tile[tile.sum(1).argmax()].astype(int)
+    assert 0 <= red - green < 12 and 0 <= green - blue < 16

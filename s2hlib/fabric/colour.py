@@ -57,11 +57,13 @@ def matched(tile: np.ndarray, target: np.ndarray) -> np.ndarray:
     Only tones near the median move, so correcting a navy ground does not tint white flowers.
     """
     lab = _rebalanced(to_lab(tile), target[0])
-    channels = cv2.split(lab)
-    for channel, middle, wanted in zip(channels, np.median(some(lab), 0), target, strict=True):
-        reach = max(30, 2 * abs(wanted - middle))  # at least twice the move: tones keep their order
-        channel += (wanted - middle) * np.maximum(1 - np.abs(channel - middle) / reach, 0)
-    return to_rgb(cv2.merge(channels))
+    middle = np.median(some(lab), 0)
+    move, away = target - middle, np.abs(lab - middle)
+    reach = max(30, 2 * abs(move[0]))  # at least twice the move: tones keep their order
+    lab[..., 0] += move[0] * np.maximum(1 - away[..., 0] / reach, 0)
+    # A median may fall between two inks. Its hue is then neither's, and must tint neither.
+    lab[..., 1:] += move[1:].clip(-8, 8) * np.maximum(1 - away.max(2, keepdims=True) / 16, 0)
+    return to_rgb(lab)
 
 
 def _rebalanced(lab: np.ndarray, lightness: float) -> np.ndarray:
@@ -76,7 +78,7 @@ def _rebalanced(lab: np.ndarray, lightness: float) -> np.ndarray:
 
     sign = np.sign(error(lab))
     for step in range(12):
-        if sign * error(lab) < 6:  # a change of tone this small goes unnoticed
+        if sign * error(lab) < (6 if step else 12):  # so small a gap is light, not the other ink
             break
         beside = np.roll(lab, 1 if step % 4 < 2 else -1, axis=step % 2)
         spreads = sign * (beside[..., :1] - lab[..., :1]) > 0

@@ -20,6 +20,7 @@ class Pose(NamedTuple):
     chin: float  # row
     middle: float  # column
     width: float
+    height: float
     area: float
     turn: float  # in face widths: positive when it looks towards the right of the picture
 
@@ -43,7 +44,9 @@ def pose_of(regions: np.ndarray) -> Pose | None:
     level = regions[(top + chin) // 2 : chin + round(0.3 * width)]
     behind = np.nonzero(np.isin(level, (*HEAD, Region.TORSO_SKIN)))[1]
     turn = (columns.mean() - behind.mean()) / width
-    return Pose(float(chin), float(columns.mean()) + 0.5, width, float(len(rows)), float(turn))
+    return Pose(
+        float(chin), float(columns.mean()) + 0.5, width, float(chin - top), len(rows), float(turn)
+    )
 
 
 @dataclass(frozen=True)
@@ -89,6 +92,8 @@ def fit(face: Face, drawn: np.ndarray) -> Fitted | None:
     bald = np.isin(drawn, (Region.HAIR, Region.HAT)).sum() < 0.1 * pose.area
     by_width, by_area = pose.width / face.pose.width, (pose.area / face.pose.area) ** 0.5
     scale = 0.92 * by_width if bald else np.clip(by_area, 0.9 * by_width, 1.1 * by_width)
+    head_height = pose.chin - np.flatnonzero(drawn.any(1))[0]
+    scale = min(scale, 0.88 * head_height / face.pose.height)  # a round head takes no taller face
     if bald:  # the photo's hair comes too, and has to fit under the frame's top
         crown = np.flatnonzero(np.isin(face.regions, HEAD).any(1))[0] / len(face.regions)
         scale = min(scale, (pose.chin - 2) / ((0.6 + SPAN * (0.5 - crown)) * face.pose.width))

@@ -60,4 +60,9 @@ def _with_smaller_head(layout: Layout, height: int, strength: float) -> Layout:
         cv2.remap(m.astype(np.uint8), np.float32(columns), np.float32(rows), cv2.INTER_NEAREST)
         for m in (layout.regions, layout.lines)
     )
+    # Long hair is as narrow below the chin as above, except where it lies on the body.
+    body = (regions > 0) & (regions != Region.HAIR)
+    beside = (body.cumsum(1) == 0) | (body[:, ::-1].cumsum(1)[:, ::-1] == 0)
+    span = np.flatnonzero(regions[: int(new_chin)].any(0))
+    regions[beside & (y >= int(new_chin)) & ((x < span[0]) | (x > span[-1]))] = Region.BACKGROUND
     return replace(layout, regions=regions, lines=(lines > 0) & ~np.isin(regions, HEAD))

@@ -1,7 +1,8 @@
 """Training StyleGAN2's synthesis network on few photos, as the image encoder's decoder.
 
 StyleGAN-Human is a pure GAN, trained on 230,000 photos. With 1,700, reconstruction does most of
-the teaching and critics sharpen it. The `mapping` stage then learns which codes are people.
+the teaching. Critics sharpen it on a GPU; a CPU does better to imitate the renderer. The `mapping`
+stage then learns which codes are people.
 """
 
 from dataclasses import dataclass, replace
@@ -18,12 +19,11 @@ from s2hlib.device import one_hot, to_pictures
 from s2hlib.labels import REGION_COLOURS, Region
 from s2hlib.losses import cross_entropy, dice
 from s2hlib.muon import Muon
-from s2hlib.nets.unet import UNet
-from s2hlib.renderer import render
 from s2hlib.stages.realism import Judging, Realism, critic_phases, head_crops
 from s2hlib.stages.stage import Setup, Stage
+from s2hlib.stages.teacher import Teacher
 from s2hlib.statistics import paint, present, region_means, with_stand_ins
-from s2hlib.stylegan.generator import GeneratorConfig, Person
+from s2hlib.stylegan.generator import GeneratorConfig
 from s2hlib.stylegan.image_encoder import HALF, ImageEncoder, ImageEncoderConfig
 from s2hlib.stylegan.mixing import mix
 from s2hlib.stylegan.newborn import newborn
@@ -37,9 +37,10 @@ class GeneratorTraining(Judging):
     mannequins: int = 8  # and procedural layouts, which teach shapes that the photos lack
     rate: float = 0.015  # an equalised rate: the weights are of size 1
     momentum: float = 0.8
-    encoder_rate: float = 8e-4
+    encoder_rate: float = 8e-4  # 0 freezes the codes, so that the sketch encoder stays valid
+    parsing_weight: float = 1.0
     flat_weight: float = 0.5  # ties the picture to its parsing, at some cost in shading
-    taught: int = 0  # 1: imitate the renderer, which a CPU can afford; see `GeneratorStage.lesson`
+    taught: int = 0  # 1: imitate the renderer, which a CPU can afford; see `teacher`
     shape_noise: float = 0.15  # on the codes, so that their neighbours decode well too
     look_noise: float = 0.04
     jitter: float = 1.0
@@ -63,7 +64,7 @@ class GeneratorStage(Stage):
     names = ("generator", "image-encoder")
     blocks, aspect = 7, 2
     encoding = ImageEncoderConfig()
-    face_share, face_weight = 3 / 16, 0.25  # the close-up that gets losses of its own
+    face_share, face_weight = 1 / 8, 0.4  # the close-up that gets losses of its own
 
     def __init__(self, config: GeneratorTraining, setup: Setup) -> None:
         super().__init__(config, setup)
@@ -82,15 +83,18 @@ class GeneratorStage(Stage):
         self.whole = self.helper(Realism("whole", 1.0, config, config.window))
         self.head = self.helper(Realism("head", self.face_weight, config))
         if config.taught:
-            self.teacher = self.models.load(UNet, "renderer")
+            self.teacher = Teacher(setup)
         # A colour is 3 of an affine layer's 256 inputs, so these layers have far to go.
         synthesis = dict(self.generator.synthesis.named_parameters())
         affine = [synthesis.pop(name) for name in list(synthesis) if "affine.weight" in name]
-        painter = [
+        painter: list[dict[str, Any]] = [
             {"params": synthesis.values()},
             {"params": affine, "lr": 3 * config.rate},
-            {"params": self.encoder.parameters(), "lr": config.encoder_rate},
         ]
+        if config.encoder_rate:
+            painter.append({"params": self.encoder.parameters(), "lr": config.encoder_rate})
+        else:
+            self.encoder.eval().requires_grad_(False)
         self.phases = [
             Phase(Muon(painter, config.rate, config.momentum), self.painter_loss),
             *([] if config.skip else critic_phases(config, self.whole, self.head)),
@@ -139,8 +143,8 @@ class GeneratorStage(Stage):
         unlike_flat = F.avg_pool2d(person.picture - flat, max(1, 4 >> config.skip))
         steps = unlike_flat.diff(dim=2).abs().mean() + unlike_flat.diff(dim=3).abs().mean()
         terms = {
-            "cross-entropy": 2 * cross_entropy(person.logits, masks),
-            "dice": 1.5 * dice(person.logits.softmax(1), masks),
+            "cross-entropy": 2 * config.parsing_weight * cross_entropy(person.logits, masks),
+            "dice": 1.5 * config.parsing_weight * dice(person.logits.softmax(1), masks),
             "colour": 2 * stray.mean(),
             "flat": config.flat_weight * (unlike_flat.abs().mean() + steps),
         }
@@ -148,19 +152,10 @@ class GeneratorStage(Stage):
         if config.skip:
             return terms | {"whole l1": 2 * F.l1_loss(fake, pictures)}
         if config.taught:
-            fake, regions, pictures = person.picture, person.regions, self.lesson(person, cues)
+            fake, regions = person.picture, person.regions
+            pictures = self.teacher.lesson(person.logits, cues)
         heads = (head_crops(p, regions, self.face_share) for p in (fake, pictures))
         return terms | self.whole(fake, pictures, batch) | self.head(*heads, batch)
-
-    @torch.no_grad()
-    def lesson(self, person: Person, cues: Tensor) -> Tensor:
-        """What the renderer paints for the generator's own parsing.
-
-        A code never gives back a photo's outline exactly, so the safest copy of a photo is a blur,
-        and only long training with critics cures that. This target always lines up.
-        """
-        masks, nothing = F.softmax(4 * person.logits, 1), torch.zeros_like(person.picture[:, :1])
-        return render(self.teacher, masks, cues[..., :4], nothing, person.picture, nothing)
 
     def worn(self, pictures: Tensor, masks: Tensor) -> Tensor:
         """The cues (B, 18, 7) that photos and layouts are to be painted in."""
