@@ -240,16 +240,16 @@ print("a person's own code fits better than another's:", own < swapped)
 # 2. **Imitate.** A code never fixes an outline to the pixel, so at full size the safest copy of a
 #    photo is a blur, as in the primer. Critics can cure that, given far more time. We change the
 #    target: it becomes what the renderer of chapter 7 paints for the generator's *own* region map,
-#    which always lines up. This is `GeneratorStage.lesson`.
+#    which always lines up, with the average of CCP's faces set in. This is `Teacher.lesson`.
 # 3. **Map.** Last, the mapping network learns which codes are people. It is fitted as the decoder
 #    of a VAE whose data are the codes. You know this loss from the primer, with the error weighted
 #    separately for the two halves:
 
 # %%
-from s2hlib.stages.generator import GeneratorStage  # noqa: E402
 from s2hlib.stages.mapping import MappingStage  # noqa: E402
+from s2hlib.stages.teacher import Teacher  # noqa: E402
 
-source(GeneratorStage.lesson, MappingStage.loss)
+source(Teacher.lesson, MappingStage.loss)
 
 # %% [markdown]
 # The gain is a generator that trains on a CPU, and comes with an encoder for photos. There are
