@@ -126,7 +126,7 @@ print("across:", gx.tolist(), "down:", gy.tolist(), "strength:", torch.hypot(gx,
 # 3. **Drop crumbs.** Nobody would lift a pen for a mark that is a few pixels long.
 
 # %%
-source(edges.sobel, edges.simplify, edges._tidied)
+source(edges.sobel, edges.simplify, edges.tidied)
 
 # %% [markdown]
 # Here are the picture, its edge strength, and what the rules leave. Look at the top: most spots are

@@ -20,13 +20,13 @@ def sobel(picture: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
 
 def simplify(dx: np.ndarray, dy: np.ndarray) -> np.ndarray:
     """Gradients to strokes: keep the crest of each edge, and tidy up."""
-    return _tidied(cv2.Canny(dx, dy, 24, 56, L2gradient=True))
+    return tidied(cv2.Canny(dx, dy, 24, 56, L2gradient=True))
 
 
 def creases(picture: np.ndarray) -> np.ndarray:
     """Strokes along narrow shadows. An edge may be dark on either side; a crease is just dark."""
     depth = cv2.morphologyEx(_smooth_grey(picture), cv2.MORPH_BLACKHAT, np.ones((9, 9), np.uint8))
-    return _tidied(255 * thin(depth > 9))
+    return tidied(255 * thin(depth > 9))
 
 
 def _smooth_grey(picture: np.ndarray) -> np.ndarray:
@@ -36,7 +36,7 @@ def _smooth_grey(picture: np.ndarray) -> np.ndarray:
     return cv2.GaussianBlur(cv2.bilateralFilter(lifted, 5, 25, 2), (0, 0), 0.9)
 
 
-def _tidied(lines: np.ndarray) -> np.ndarray:
+def tidied(lines: np.ndarray) -> np.ndarray:
     """Drop thickets (a print is appearance, not geometry), and drop crumbs."""
     lines = lines * (cv2.GaussianBlur(lines, (0, 0), 6) <= 0.17 * 255)
     _, pieces, stats, _ = cv2.connectedComponentsWithStats(lines)

@@ -7,6 +7,7 @@ import torch
 from s2hlib.data.people import align
 from s2hlib.device import device_of, to_tensor
 from s2hlib.drawing import SIZE, thin
+from s2hlib.edges import tidied
 from s2hlib.frame import Frame
 from s2hlib.labels import Stroke
 from s2hlib.nets.pix2pixhd import Pix2PixHD
@@ -23,7 +24,8 @@ def extract(sketcher: Pix2PixHD, photo: np.ndarray, regions: np.ndarray) -> np.n
     frame = Frame.around(regions)
     picture, aligned = align(photo, regions, frame, SIZE)
     ink = sketcher(to_tensor(picture, device_of(sketcher)))[0].cpu()
-    folds = inner(ink > 0.5, torch.as_tensor(aligned)[None])[0].numpy()
+    drawn = inner(ink > 0.42, torch.as_tensor(aligned)[None])[0].numpy()
+    folds = tidied(255 * thin(drawn))
     # Borders come from the full-size regions, and so keep the accuracy of a large photo.
     lines = thin(frame.paste(folds.astype(np.float32), 0) > 0.4)
     pen = np.ones((max(2, round(frame.height / 330)),) * 2, np.uint8)

@@ -203,3 +203,10 @@ def test_shaded_stripes_keep_their_hues():
     )
     red, green, blue = tile[tile.sum(1).argmax()].astype(int)
     assert 0 <= red - green < 12 and 0 <= green - blue < 16
+
+
+@pytest.mark.parametrize("zoom", [0.5, 1, 1.5])
+def test_cloth_repeats_however_much_is_cut(zoom):
+    tile = np.random.default_rng(0).integers(256, size=(40, 32, 3), dtype=np.uint8)
+    cloth = fabric.Fabric(tile, 100, (0, 0, 0), "print").cloth((600, 480), 100 * zoom).astype(int)
+    assert np.abs(cloth[10:110, 10:90] - cloth[490:590, 394:474]).max() <= 2

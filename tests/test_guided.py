@@ -104,7 +104,7 @@ def test_fidelity_shrinks_a_big_head_and_spares_a_fair_one():
 def test_a_drawn_seam_shows(model):
     plain = draw(render(Figure(), (1024, 512)))
     seamed = cv2.line(plain.copy(), (235, 300), (275, 320), (128, 0, 128), 3)
-    before, after = (np.asarray(model.generate(p, wear={"dress": "tan"})) for p in (plain, seamed))
+    before, after = (np.asarray(model.generate(p, seed=3)) for p in (plain, seamed))
     assert after[306:315, 255].min() < 0.9 * before[306:315, 255].min()
 
 

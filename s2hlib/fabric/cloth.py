@@ -35,12 +35,12 @@ class Fabric:
             raise InputError(f"a fabric's scale must be a positive number, not {scale}")
         tile = self._reduced(zoom) if zoom < 1 else self.tile
         top, left = np.random.default_rng(seed).integers(tile.shape[:2])
-        if zoom > 1:
-            move = np.array([[1 / zoom, 0, left], [0, 1 / zoom, top]])
-            flags = cv2.INTER_CUBIC | cv2.WARP_INVERSE_MAP
-            return cv2.warpAffine(tile, move, size[::-1], flags=flags, borderMode=cv2.BORDER_WRAP)
-        tile = tile.take(top + np.arange(size[0]), axis=0, mode="wrap")
-        return tile.take((left + np.arange(size[1])) % tile.shape[1], axis=1)
+        rows, columns = (np.arange(math.ceil(side / max(zoom, 1)) + 2) for side in size)
+        cut = tile.take(top + rows, axis=0, mode="wrap")
+        cut = cut.take((left + columns) % tile.shape[1], axis=1)
+        if zoom > 1:  # OpenCV's own wrapping gives out after a repeat or two
+            cut = cv2.resize(cut, None, fx=zoom, fy=zoom, interpolation=cv2.INTER_CUBIC)
+        return np.ascontiguousarray(cut[: size[0], : size[1]])
 
     def _reduced(self, zoom: float) -> np.ndarray:
         """The tile averaged down, from the smallest of its halvings that is large enough."""

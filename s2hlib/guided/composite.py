@@ -15,6 +15,7 @@ from s2hlib.guided.wardrobe import Look
 from s2hlib.labels import SKIN, Region
 
 SHEEN = 25.0  # grey levels that all cloth reflects, which is why folds show in black
+WHITEST = 243  # white cloth has to show against white paper
 SMOOTH = 1.3  # pixels of layout over which an outline's tremor is evened out
 
 
@@ -67,7 +68,8 @@ def _layer(
             pixels = draped(look.fabric, mask, light, box, height, look.scale, seed)
         elif look.thing:
             pixels = stretched(*look.thing, mask, box)
-        return (pixels + np.float32(SHEEN)) * box.enlarged(light)[..., None] - SHEEN
+        pixels = np.minimum(pixels, WHITEST) + np.float32(SHEEN)
+        return np.minimum(pixels * box.enlarged(light)[..., None] - SHEEN, WHITEST + 7)
     pixels = box.enlarged(_extended(painted, mask))
     if region == Region.HAIR:
         face = regions == Region.FACE

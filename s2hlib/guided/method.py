@@ -23,7 +23,7 @@ from s2hlib.reference import Reference
 from s2hlib.stylegan.generator import Generator
 from s2hlib.weights import Models
 
-PLAIN = 0.35  # the contrast cue of unprinted cloth with clear folds
+PLAIN = 0.1  # the contrast cue of smooth cloth; any higher, and the renderer paints ribs
 # With no reference, each garment takes one of these by the seed, and accessories the last.
 DYES = ((38, 52, 88), (150, 48, 56), (222, 214, 198), (84, 110, 88), (176, 134, 92), (48, 40, 38))
 

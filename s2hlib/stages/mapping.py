@@ -32,6 +32,8 @@ class MappingTraining:
 
 @dataclass(frozen=True)
 class HeadMappingTraining(MappingTraining):
+    look_weight: float = 3.0
+    dyed: float = 0.0
     mannequins: int = 0
 
 
