@@ -10,9 +10,10 @@ from torch import Tensor
 
 from s2hlib.data.people import align
 from s2hlib.device import one_hot, to_tensor
+from s2hlib.errors import NoPersonError
 from s2hlib.fabric import Fabric, from_photo
 from s2hlib.frame import Frame, Size
-from s2hlib.labels import Region
+from s2hlib.labels import GARMENTS, SKIN, Region
 from s2hlib.parsing import Parser, shrunk
 from s2hlib.statistics import colour_cues, donors, with_stand_ins
 
@@ -30,7 +31,11 @@ class Reference:
     @classmethod
     def find(cls, parser: Parser, photo: np.ndarray, name: str) -> "Reference":
         """The most prominent person in a photo. Errors call it `name`."""
-        return cls.cut_from(photo, parser(shrunk(photo), name))
+        small = shrunk(photo)
+        regions = parser(small, name)
+        if _is_outline(small, regions):
+            raise NoPersonError(f"{name}: no person found, only a line drawing; use a photo")
+        return cls.cut_from(photo, regions)
 
     @classmethod
     def cut_from(cls, photo: np.ndarray, regions: np.ndarray) -> "Reference":
@@ -78,3 +83,10 @@ class Reference:
             height = cv2.boundingRect((self.regions > 0).astype(np.uint8))[3]
             self._fabrics[donor] = from_photo(self.photo, self.regions == donor, height)
         return self._fabrics[donor]
+
+
+def _is_outline(picture: np.ndarray, regions: np.ndarray) -> bool:
+    """Whether skin, clothes and backdrop are all one colour: that of the paper."""
+    parts = (picture[np.isin(regions, kinds)] for kinds in (SKIN, GARMENTS, Region.BACKGROUND))
+    colours = [np.median(pixels[::7], 0) for pixels in parts if len(pixels)]
+    return bool(np.ptp(colours, axis=0).max() < 6)

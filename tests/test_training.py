@@ -1,4 +1,5 @@
 import json
+import signal
 
 import pytest
 import torch
@@ -49,7 +50,8 @@ def test_a_killed_run_resumes_exactly(tiny_data, tmp_path, monkeypatch):
     monkeypatch.setattr(run, "SAVE_EVERY", 0)
 
     def begin(folder):
-        return start("head-generator", tmp_path / folder, {"photos": "2"}, tiny_data, fresh=True)
+        settings = {"photos": "2", "judged": "1", "narrowest": "16", "widest": "32"}
+        return start("head-generator", tmp_path / folder, settings, tiny_data, fresh=True)
 
     whole, killed = begin("whole"), begin("killed")
     whole.train(5)
@@ -70,6 +72,21 @@ def test_a_killed_run_resumes_exactly(tiny_data, tmp_path, monkeypatch):
     torch.testing.assert_close(
         resumed.average.state_dict(), whole.average.state_dict(), rtol=0, atol=0
     )
+
+
+def test_a_run_that_is_asked_to_stop_saves_first(tiny_data, tmp_path):
+    settings = {"photos": "2", "mannequins": "1", "taught": "1", "sharpness": "0", "judged": "1"}
+    asked = start("generator", tmp_path, settings, tiny_data)
+    draw = asked.stage.draw
+
+    def interrupted():
+        asked.stage.draw = draw
+        signal.raise_signal(signal.SIGINT)
+        return draw()
+
+    asked.stage.draw = interrupted
+    asked.train(100)
+    assert weights.read_card(tmp_path / "generator.safetensors")["training"][-1]["steps"] == 1
 
 
 @pytest.mark.parametrize(

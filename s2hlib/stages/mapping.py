@@ -24,7 +24,7 @@ class MappingTraining:
     batch: int = 256
     rate: float = 0.03
     kl_weight: float = 2.0  # higher gives more typical people, lower more varied ones
-    shape_weight: float = 3.0
+    shape_weight: float = 1.0  # any higher, and some samples lose an arm
     look_weight: float = 16.0  # hues differ by little in w, and too low a weight leaves all grey
     mannequins: int = 1500  # layouts that join the photos, each in a photo's colours
     dyed: float = 0.5  # the share of garments that get a new colour: CCP's are mostly black
@@ -32,6 +32,7 @@ class MappingTraining:
 
 @dataclass(frozen=True)
 class HeadMappingTraining(MappingTraining):
+    shape_weight: float = 3.0
     look_weight: float = 3.0
     dyed: float = 0.0
     mannequins: int = 0

@@ -17,7 +17,7 @@ from s2hlib.renderer import render
 from s2hlib.stages.stage import Setup
 from s2hlib.statistics import region_means
 
-BOLD = 2.0  # an average face is faint, and a small one fainter: its contrast is raised this much
+BOLD = 1.3  # an average face is faint, and a small one fainter: its contrast is raised this much
 
 
 class Teacher:

@@ -15,7 +15,7 @@ class Cuts:
     geometry: int  # all of the drawn shape, at some cost in look
 
 
-CUTS = {18: Cuts(6, 8, 10), 14: Cuts(5, 6, 8)}  # by the generator's number of styles
+CUTS = {18: Cuts(6, 8, 10), 14: Cuts(5, 6, 7)}  # by the generator's number of styles
 
 
 def mix(geometry: Tensor, appearance: Tensor, cut: int | Tensor) -> Tensor:
