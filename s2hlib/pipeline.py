@@ -30,7 +30,7 @@ from s2hlib.weights import Models
 
 METHODS = ("guided", "latent")
 FIDELITY = 0.3
-TRUNCATION = 0.8
+TRUNCATION = 0.9
 LAST_SEED = 2**31 - 1
 
 

@@ -84,7 +84,7 @@ def parser() -> ArgumentParser:
     add("-n", "--count", type=int, default=8)
     add("--model", choices=("stylegan",), default="stylegan")
     add("--seed", type=int, default=0, help="the first person's")
-    add("--truncation", type=float, help="lower is safer, higher more varied (0.8)")
+    add("--truncation", type=float, help="lower is safer, higher more varied (0.9)")
 
     add = command("demo", "a picture from the shipped samples", "the picture", "out/demo.png")
 

@@ -22,9 +22,9 @@ from s2hlib.training import Batch, Phase, Terms, adam
 @dataclass(frozen=True)
 class MappingTraining:
     batch: int = 256
-    rate: float = 0.03
+    rate: float = 0.06
     kl_weight: float = 2.0  # higher gives more typical people, lower more varied ones
-    shape_weight: float = 1.0  # any higher, and some samples lose an arm
+    shape_weight: float = 5.0  # too low, and every outfit is halfway between skirt and trousers
     look_weight: float = 16.0  # hues differ by little in w, and too low a weight leaves all grey
     mannequins: int = 1500  # layouts that join the photos, each in a photo's colours
     dyed: float = 0.5  # the share of garments that get a new colour: CCP's are mostly black
@@ -32,6 +32,7 @@ class MappingTraining:
 
 @dataclass(frozen=True)
 class HeadMappingTraining(MappingTraining):
+    rate: float = 0.03
     shape_weight: float = 3.0
     look_weight: float = 3.0
     dyed: float = 0.0
@@ -46,8 +47,10 @@ class MappingStage(Stage):
         super().__init__(config, setup)
         self.names = self.decoder.names
         self.generator = self.product(self.names[0], self.models.load(Generator, self.names[0]))
-        self.codes = self.encode(self.decoder.load(setup))
+        self.codes, standing = self.encode(self.decoder.load(setup))
         self.generator.mapping.w_avg.copy_(self.codes.mean(0))
+        if config.mannequins and standing.any():
+            self.codes = self.codes[standing]
         network = self.generator.config
         layers = nn.Linear(network.w_dim, 512), nn.SiLU(), nn.Linear(512, 2 * network.z_dim)
         self.posterior = self.helper(nn.Sequential(*layers))
@@ -57,9 +60,9 @@ class MappingStage(Stage):
         ]
         self.phases = [Phase(adam(groups, config.rate), self.loss)]
 
-    def encode(self, people: People) -> torch.Tensor:
-        """The codes (N, w_dim) to imitate: of people who show a face and no large bag."""
-        encoder, codes = self.models.load(ImageEncoder, self.names[1]), []
+    def encode(self, people: People) -> tuple[torch.Tensor, torch.Tensor]:
+        """The codes (N, w_dim) of people who show a face and no large bag, and who `stands`."""
+        encoder, codes, standing = self.models.load(ImageEncoder, self.names[1]), [], []
         shrink = people.regions.shape[1] // encoder.config.size[0]
         people = people.shrunk(shrink)
         face, bag = ((people.regions == r).sum((1, 2)) for r in (Region.FACE, Region.BAG))
@@ -69,13 +72,15 @@ class MappingStage(Stage):
                 to_tensor(people.pictures[index]), regions, self.config.dyed
             )
             codes.append(encoder(pictures, one_hot(regions, len(Region))))
+            standing.append(stands(regions))
         photos = torch.cat(codes)
         if self.config.mannequins:
             layouts = augment.mannequins(self.config.mannequins, self.device, novice=0.0)[0]
             for regions in layouts[:, ::shrink, ::shrink].split(32):
                 looks = photos[torch.randint(len(photos), (len(regions),)), HALF:]
                 codes.append(torch.cat([encoder.shape(one_hot(regions, len(Region))), looks], 1))
-        return torch.cat(codes)
+                standing.append(stands(regions))
+        return torch.cat(codes), torch.cat(standing)
 
     def draw(self) -> Batch:
         return {"w": self.codes[torch.randint(len(self.codes), (self.config.batch,))]}
@@ -96,6 +101,17 @@ class MappingStage(Stage):
     def sheet(self, products: dict[str, Any]) -> list[np.ndarray]:
         generator = products[self.names[0]]
         return [on_white(generator(generator.sample(12, 0.8))) for _ in range(3)]
+
+
+def stands(regions: torch.Tensor) -> torch.Tensor:
+    """Which people (B,) face us with both hands at their sides.
+
+    Only they are imitated: halfway between a hanging arm and a raised one lies a broken one.
+    """
+    height, width = regions.shape[1:]
+    hands = (regions[:, int(0.5 * height) : int(0.62 * height)] == Region.ARM).any(1)
+    side = slice(int(0.15 * width), int(0.39 * width))
+    return hands[:, side].any(1) & hands.flip(1)[:, side].any(1)
 
 
 class HeadMappingStage(MappingStage):
