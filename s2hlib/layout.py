@@ -20,7 +20,7 @@ from s2hlib.frame import Frame
 from s2hlib.labels import REGION_COLOURS, Region, Stroke
 from s2hlib.nets.blocks import scale_to
 from s2hlib.nets.unet import UNet, UNetConfig
-from s2hlib.outfits import one_outfit
+from s2hlib.outfits import one_outfit, without_half_jacket
 from s2hlib.strokes import inner
 
 NETWORK = UNetConfig(len(Stroke), len(Region), (32, 64, 96, 128, 128), 256)
@@ -84,7 +84,8 @@ def lay_out(network: UNet, strokes: np.ndarray) -> np.ndarray:
     channels = stroke_channels(torch.as_tensor(strokes, device=device_of(network))[None])
     logits, mirrored = network(torch.cat([channels, channels.flip(3)]))
     belief = scale_to(((logits + mirrored.flip(2)) / 2)[None], strokes.shape).softmax(1)
-    return joined(snap(one_outfit(belief[0].contiguous().cpu().numpy()), strokes))
+    regions = snap(one_outfit(belief[0].contiguous().cpu().numpy()), strokes)
+    return joined(without_half_jacket(regions))
 
 
 def joined(regions: np.ndarray) -> np.ndarray:

@@ -28,3 +28,25 @@ def one_outfit(belief: np.ndarray) -> np.ndarray:
     belief = belief.copy()
     belief[list(GARMENTS)] = types * (cloth / types.sum(0))
     return belief
+
+
+def as_separates(regions: np.ndarray) -> np.ndarray:
+    """A belted dress as a top and a skirt. In a line drawing, the two look the same."""
+    belt, dress = np.nonzero(regions == Region.BELT)[0], regions == Region.DRESS
+    if not belt.size:
+        return regions
+    above = np.arange(len(regions))[:, None] < np.median(belt)
+    if min((dress & above).sum(), (dress & ~above).sum()) < 0.1 * dress.sum():
+        return regions
+    return np.where(dress, np.where(above, Region.TOP, Region.SKIRT), regions).astype(np.uint8)
+
+
+def without_half_jacket(regions: np.ndarray) -> np.ndarray:
+    """A jacket on one side of the body only is half of a buttoned blouse, or of a dress."""
+    outer = regions == Region.OUTER
+    inner = max((Region.TOP, Region.DRESS), key=lambda region: (regions == region).sum())
+    if not 0 < 0.6 * outer.sum() < (regions == inner).sum():
+        return regions
+    middle = np.median(np.nonzero(outer | (regions == inner))[1])
+    left = (np.nonzero(outer)[1] < middle).mean()
+    return regions if 0.15 < left < 0.85 else np.where(outer, np.uint8(inner), regions)

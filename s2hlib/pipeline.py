@@ -4,6 +4,7 @@ import json
 import os
 from collections.abc import Iterator, Mapping
 from contextlib import suppress
+from dataclasses import replace
 from functools import cached_property
 from pathlib import Path
 
@@ -19,11 +20,12 @@ from s2hlib.guided.method import GuidedMethod
 from s2hlib.guided.proportions import plausible
 from s2hlib.guided.wardrobe import Wearable, colour_named, drawn_wishes
 from s2hlib.images import Source
-from s2hlib.labels import REGION_COLOURS, STROKE_COLOURS, STROKE_OF
+from s2hlib.labels import REGION_COLOURS, STROKE_COLOURS, STROKE_OF, Region, region_named
 from s2hlib.latent import LatentMethod, on_white
 from s2hlib.layout import Layout, read_layout
 from s2hlib.nets.pix2pixhd import Pix2PixHD
 from s2hlib.nets.unet import UNet
+from s2hlib.outfits import as_separates
 from s2hlib.parsing import Parser
 from s2hlib.reference import Reference
 from s2hlib.weights import Models
@@ -104,6 +106,9 @@ class Sketch2Human:
         seed = int(seed)
         layout = plausible(self.layout(sketch), fidelity)
         frame = _output_frame(layout.frame, size)
+        named = set(map(region_named, wear))
+        if named & {Region.TOP, Region.SKIRT} and Region.DRESS not in named:
+            layout = replace(layout, regions=as_separates(layout.regions))
         wishes = drawn_wishes(wear, layout.regions)
         prepared = None if reference is None else self.prepare(reference)
 

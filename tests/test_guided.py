@@ -7,13 +7,13 @@ from PIL import Image
 
 from s2hlib import InputError, images, metrics
 from s2hlib.data.mannequin import Body, Figure, render
-from s2hlib.data.sample_drawings import draw
+from s2hlib.data.sample_drawings import SAMPLES, draw
 from s2hlib.frame import Frame
 from s2hlib.guided.face import pose_of
 from s2hlib.guided.proportions import plausible
 from s2hlib.labels import GARMENTS, REGION_COLOURS, Region
 from s2hlib.layout import Layout, joined
-from s2hlib.outfits import one_outfit
+from s2hlib.outfits import one_outfit, without_half_jacket
 from s2hlib.samples import DRAWINGS, SWATCHES
 
 TROUSERS = DRAWINGS["trousers"]
@@ -66,6 +66,19 @@ def test_a_missing_region_is_an_error_only_if_all_are(model, layout, caplog):
     assert colour_of(picture, layout, Region.TOP).max() < 20
 
 
+def test_a_belted_dress_can_be_worn_as_separates(model):
+    regions = render(SAMPLES["hat"], (1024, 512)).regions
+    picture = np.asarray(
+        model.generate(REGION_COLOURS[regions], wear={"top": "red", "skirt": "blue"})
+    )
+    red, _, blue = picture[regions == Region.DRESS].T
+    rows, waist = (
+        np.nonzero(regions == Region.DRESS)[0],
+        np.nonzero(regions == Region.BELT)[0].mean(),
+    )
+    assert ((red > blue) == (rows < waist)).mean() > 0.98
+
+
 def test_the_face_is_the_references_own(model, layout, photo):
     marked = images.read(photo)
     face = np.asarray(model.parse(marked)) == Region.FACE
@@ -116,6 +129,13 @@ def test_a_stray_sleeve_makes_no_jacket():
     assert (one_outfit(belief).argmax(0) == Region.DRESS).all()
     belief[Region.DRESS, :40], belief[Region.OUTER, :40] = 0.1, 0.9
     assert set(one_outfit(belief).argmax(0).ravel()) == {Region.DRESS, Region.OUTER}
+
+
+def test_a_jacket_has_two_sides():
+    half, whole = np.full((2, 10, 20), Region.TOP, np.uint8)
+    half[:, :9] = whole[:, :5] = whole[:, 15:] = Region.OUTER
+    assert (without_half_jacket(half) == Region.TOP).all()
+    assert np.array_equal(without_half_jacket(whole), whole)
 
 
 def test_loose_parts_are_tied_on():
