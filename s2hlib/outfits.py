@@ -1,8 +1,10 @@
 """Which garments go together. A network judges each spot alone; a person wears one outfit."""
 
+from collections.abc import Iterable
+
 import numpy as np
 
-from s2hlib.labels import GARMENTS, Region
+from s2hlib.labels import GARMENTS, Region, region_named
 
 _BASICS = (
     (Region.DRESS,),
@@ -30,10 +32,11 @@ def one_outfit(belief: np.ndarray) -> np.ndarray:
     return belief
 
 
-def as_separates(regions: np.ndarray) -> np.ndarray:
-    """A belted dress as a top and a skirt. In a line drawing, the two look the same."""
+def as_separates(regions: np.ndarray, names: Iterable[str]) -> np.ndarray:
+    """A belted dress as a top and a skirt, if `names` asks for one: drawn, they look the same."""
+    named = set(map(region_named, names))
     belt, dress = np.nonzero(regions == Region.BELT)[0], regions == Region.DRESS
-    if not belt.size:
+    if not (belt.size and named & {Region.TOP, Region.SKIRT}) or Region.DRESS in named:
         return regions
     above = np.arange(len(regions))[:, None] < np.median(belt)
     if min((dress & above).sum(), (dress & ~above).sum()) < 0.1 * dress.sum():

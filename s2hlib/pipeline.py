@@ -20,7 +20,7 @@ from s2hlib.guided.method import GuidedMethod
 from s2hlib.guided.proportions import plausible
 from s2hlib.guided.wardrobe import Wearable, colour_named, drawn_wishes
 from s2hlib.images import Source
-from s2hlib.labels import REGION_COLOURS, STROKE_COLOURS, STROKE_OF, Region, region_named
+from s2hlib.labels import REGION_COLOURS, STROKE_COLOURS, STROKE_OF
 from s2hlib.latent import LatentMethod, on_white
 from s2hlib.layout import Layout, read_layout
 from s2hlib.nets.pix2pixhd import Pix2PixHD
@@ -106,9 +106,7 @@ class Sketch2Human:
         seed = int(seed)
         layout = plausible(self.layout(sketch), fidelity)
         frame = _output_frame(layout.frame, size)
-        named = set(map(region_named, wear))
-        if named & {Region.TOP, Region.SKIRT} and Region.DRESS not in named:
-            layout = replace(layout, regions=as_separates(layout.regions))
+        layout = replace(layout, regions=as_separates(layout.regions, wear))
         wishes = drawn_wishes(wear, layout.regions)
         prepared = None if reference is None else self.prepare(reference)
 

@@ -32,7 +32,7 @@ def split_skin(codes: np.ndarray) -> np.ndarray:
     """Replace ANY_SKIN in a map of partial labels (H, W) with something more specific."""
     codes = codes.copy()
     _, top, _, height = cv2.boundingRect((codes > 0).astype(np.uint8))
-    rows, columns = np.indices(codes.shape)
+    rows, columns = np.mgrid[: len(codes), : codes.shape[1]]
     y = (rows - top) / height
     torso = (codes > 0) & (codes != Region.BAG) & (y > 0.18) & (y < 0.3)
     x = (columns - columns[torso].mean()) / height

@@ -11,7 +11,7 @@ import numpy as np
 from scipy import ndimage
 
 from s2hlib.cells import find_cells
-from s2hlib.labels import STROKE_OF, Region
+from s2hlib.labels import Region
 from s2hlib.layout import Layout
 from s2hlib.widgets.page import Page
 
@@ -60,8 +60,8 @@ def _area_at(
     inside = np.bincount(now.ravel(), (then == then[point]).ravel())
     heirs = 2 * inside > np.bincount(now.ravel())
     heirs[now[point]] = True
-    # A later line may make the model call the two halves different garments.
-    split_off = (now != now[point]) & (STROKE_OF[regions] == STROKE_OF[regions[point]])
+    # A later line may make the model call the two halves different things.
+    split_off = (now != now[point]) & ((regions > 0) == (regions[point] > 0))
     area = heirs[now] & ((regions == regions[point]) | split_off)
     _, parts = cv2.connectedComponents(area.astype(np.uint8), connectivity=4)
     return parts == parts[point]

@@ -1,6 +1,7 @@
 """The drawing pad's kernel side. The browser owns the strokes; this side answers with pictures."""
 
 import os
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -13,6 +14,7 @@ from s2hlib import images
 from s2hlib.fabric import Fabric, from_swatch
 from s2hlib.labels import REGION_COLOURS, name_of
 from s2hlib.layout import Layout
+from s2hlib.outfits import as_separates
 from s2hlib.pipeline import Sketch2Human
 from s2hlib.reference import Reference
 from s2hlib.samples import DRAWINGS, REFERENCES, SWATCHES
@@ -42,7 +44,7 @@ class DrawingPad(AnyWidget):
     _css = static("pad.css")
 
     drawing = traitlets.Dict().tag(**FROM_BROWSER)
-    reference = traitlets.Unicode(next(iter(REFERENCES), "")).tag(**FROM_BROWSER)
+    reference = traitlets.Unicode("").tag(**FROM_BROWSER)
     wear = traitlets.Dict().tag(**FROM_BROWSER)  # a name in `cloths` for each region's name
     method = traitlets.Unicode("guided").tag(**FROM_BROWSER)
     revision = traitlets.Int(0).tag(**FROM_BROWSER)
@@ -100,7 +102,8 @@ class DrawingPad(AnyWidget):
         """A change of label or of look reuses the last reading."""
         if self._read is None or not np.array_equal(self._read[0], page.sketch):
             self._read = page.sketch, self.model.layout(page.sketch)
-        return corrected(self._read[1], page)
+        layout = corrected(self._read[1], page)
+        return replace(layout, regions=as_separates(layout.regions, self.wear))
 
     def _dress(self, layout: Layout, size: int | None = None) -> Image.Image:
         if self.reference and self.reference not in self._people:
