@@ -83,12 +83,17 @@ def paletted(labels: np.ndarray, colours: np.ndarray) -> Image.Image:
 def save(image: Image.Image, path: str | os.PathLike[str]) -> None:
     """Write atomically, in the format of the suffix. A PNG keeps the text in `image.info`."""
     check_output(Path(path), [])
+    with replacing(path) as scratch:
+        image.save(scratch, pnginfo=png_text(image), quality=95)
+
+
+def png_text(image: Image.Image) -> PngImagePlugin.PngInfo:
+    """The text in `image.info`, as chunks for a PNG."""
     text = PngImagePlugin.PngInfo()
     for key, value in image.info.items():
         if isinstance(key, str) and isinstance(value, str):
             text.add_text(key, value)
-    with replacing(path) as scratch:
-        image.save(scratch, pnginfo=text, quality=95)
+    return text
 
 
 def check_output(path: Path, inputs: Iterable[Path | None], lossless: bool = False) -> None:

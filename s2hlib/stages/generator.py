@@ -1,7 +1,7 @@
 """Training StyleGAN2's synthesis network on few photos, as the image encoder's decoder.
 
 StyleGAN-Human is a pure GAN, trained on 230,000 photos. With 1,700, reconstruction does most of
-the teaching. Critics sharpen it on a GPU; a CPU does better to imitate the renderer. The `mapping`
+the teaching. Critics can join in on a GPU; on a CPU it imitates the renderer instead. The `mapping`
 stage then learns which codes are people.
 """
 

@@ -9,7 +9,6 @@ from typing import cast
 
 import numpy as np
 from PIL import Image
-from PIL.PngImagePlugin import PngInfo
 
 from s2hlib import images
 from s2hlib.drawing import find_figure
@@ -38,11 +37,8 @@ def jpeg(picture: Image.Image) -> bytes:
 
 def png(picture: Image.Image) -> bytes:
     """A PNG that keeps the text in `picture.info`."""
-    file, text = io.BytesIO(), PngInfo()
-    for key, value in picture.info.items():
-        if isinstance(key, str) and isinstance(value, str):
-            text.add_text(key, value)
-    picture.save(file, "PNG", pnginfo=text)
+    file = io.BytesIO()
+    picture.save(file, "PNG", pnginfo=images.png_text(picture))
     return file.getvalue()
 
 
