@@ -16,6 +16,7 @@ from s2hlib.statistics import paint
 
 NETWORK = UNetConfig(len(Region) + 8, 3, (40, 64, 96, 128, 128), 512)
 STUDIO = (1.0, -0.9)  # a `lighting` from the left and the front
+PLAIN = 0.1  # the contrast cue of smooth cloth; any higher, and the renderer paints ribs
 
 
 def render(

@@ -4,8 +4,8 @@ from argparse import ArgumentParser, ArgumentTypeError
 from pathlib import Path
 from typing import Any, NoReturn
 
-STAGES = """parser, sketcher, generator, mapping, sketch-encoder, layout, renderer, head-generator
-or head-mapping"""
+STAGES = """parser, sketcher, generator, mapping, sketch-encoder, layout, renderer, retoucher,
+head-generator or head-mapping"""
 
 
 class BriefParser(ArgumentParser):

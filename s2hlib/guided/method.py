@@ -23,7 +23,6 @@ from s2hlib.reference import Reference
 from s2hlib.stylegan.generator import Generator
 from s2hlib.weights import Models
 
-PLAIN = 0.1  # the contrast cue of smooth cloth; any higher, and the renderer paints ribs
 # With no reference, each garment takes one of these by the seed, and accessories the last.
 DYES = ((38, 52, 88), (150, 48, 56), (222, 214, 198), (84, 110, 88), (176, 134, 92), (48, 40, 38))
 
@@ -95,7 +94,7 @@ class GuidedMethod:
             cues[region] = look.cue
             if look.fabric:  # dark cloth shines and pale cloth casts shadows, so keep the tone
                 cues[region, :3] = np.clip(np.mean(look.fabric.colour) / 127.5 - 1, -0.4, 0.4)
-                cues[region, 3] = PLAIN
+                cues[region, 3] = renderer.PLAIN
         photo, known = np.zeros((*regions.shape, 3), np.uint8), np.zeros(regions.shape, bool)
         if fitted:
             photo, known = fitted.box.paste(fitted.face.picture), fitted.known

@@ -26,12 +26,12 @@ class PatchCritic(nn.ModuleList):
 
 
 class PixelCritic(nn.Module):
-    """Scores the pixels of (B, 3, H, W) in small patches and in large ones."""
+    """Scores the pixels of (B, widths[0], H, W) in small patches and in large ones."""
 
-    def __init__(self) -> None:
+    def __init__(self, widths: tuple[int, ...] = (3, 48, 96, 192, 256)) -> None:
         super().__init__()
-        self.patches = PatchCritic(3, 48, 96, 192, 256)
-        self.small = nn.Conv2d(192, 1, 1)
+        self.patches = PatchCritic(*widths)
+        self.small = nn.Conv2d(widths[-2], 1, 1)
 
     def forward(self, pictures: Tensor) -> list[Tensor]:
         *_, middle, _, large = self.patches(pictures)
@@ -49,8 +49,11 @@ class ProjectedCritic(nn.Module):
         )
 
     def forward(self, pictures: Tensor) -> list[Tensor]:
-        stages = zip(self.heads, self.resnet(pictures), strict=True)
-        return [head(features)[-1].float() for head, features in stages]
+        return self.scores(self.resnet(pictures))
+
+    def scores(self, features: list[Tensor]) -> list[Tensor]:
+        """The same, from features that `resnet` has given already."""
+        return [head(x)[-1].float() for head, x in zip(self.heads, features, strict=True)]
 
 
 def latent_critic(w_dim: int) -> nn.Sequential:

@@ -12,6 +12,7 @@ from s2hlib.stages.layout import LayoutStage
 from s2hlib.stages.mapping import HeadMappingStage, MappingStage
 from s2hlib.stages.parser import ParserStage
 from s2hlib.stages.renderer import RendererStage
+from s2hlib.stages.retoucher import RetoucherStage
 from s2hlib.stages.run import Run
 from s2hlib.stages.sketch_encoder import SketchEncoderStage
 from s2hlib.stages.sketcher import SketcherStage
@@ -26,6 +27,7 @@ STAGES: dict[str, type[Stage]] = {
     "sketch-encoder": SketchEncoderStage,
     "layout": LayoutStage,
     "renderer": RendererStage,
+    "retoucher": RetoucherStage,
     "head-generator": HeadGeneratorStage,
     "head-mapping": HeadMappingStage,
 }

@@ -1,0 +1,50 @@
+"""The retoucher: folds, strands of hair and knuckles, over the renderer's smooth figure.
+
+Nothing says where an undrawn fold lies, so a network that is scored pixel by pixel paints none.
+This one is scored by critics. It changes brightness alone, so it cannot spoil a colour.
+"""
+
+import torch
+import torch.nn.functional as F
+from torch import Tensor
+from torchvision.transforms.functional import gaussian_blur
+
+from s2hlib.labels import Region
+from s2hlib.nets.blocks import scale_to
+from s2hlib.nets.unet import UNet, UNetConfig
+
+HINTS = len(Region) + 3
+NETWORK = UNetConfig(HINTS + 2, 1, (32, 64, 96, 128), 512)
+BLACK = -1.2  # where brightness is counted from: even black cloth reflects a little
+
+
+def slopes(maps: Tensor, blur: float) -> Tensor:
+    """The gradient (B, 2, H, W), down and across, of maps (B, 1, H, W) after a blur."""
+    smooth = gaussian_blur(maps, [2 * round(2.5 * blur) + 1], [blur])
+    return torch.cat(torch.gradient(smooth, dim=(2, 3)), 1)
+
+
+def relief(lines: Tensor, bright: Tensor) -> Tensor:
+    """Strokes (B, 1, H, W) as steps: 1 on their lit side and -1 on their shaded side.
+
+    `bright` (B, 2, H, W) points towards the lit side.
+    """
+    return torch.tanh(-10 * (slopes(lines, 1.0) * F.normalize(bright, dim=1)).sum(1, keepdim=True))
+
+
+def hints(grey: Tensor, masks: Tensor, contrast: Tensor, steps: Tensor) -> Tensor:
+    """All that is known of a figure, (B, HINTS, H, W): smooth grey levels first."""
+    return torch.cat([grey, steps, contrast, masks], 1)
+
+
+def retouch(network: UNet, known: Tensor, generator: torch.Generator | None = None) -> Tensor:
+    """The factor (B, 1, H, W) by which each pixel is brighter than in `known`, from `hints`."""
+    batch, _, height, width = known.shape
+    noise = [
+        scale_to(
+            torch.randn(batch, 1, height // n, width // n, generator=generator), (height, width)
+        )
+        for n in (2, 8)
+    ]
+    change = network(torch.cat([known, torch.cat(noise, 1).to(known.device)], 1))
+    return torch.exp(torch.tanh(0.5 * change))
