@@ -74,3 +74,13 @@ def test_full_truncation_gives_the_average():
 def test_cut_k_takes_k_styles_from_the_geometry():
     mixed = mix(torch.ones(1, 18, 2), torch.zeros(1, 18, 2), 8)
     assert mixed[0, :, 0].tolist() == [1] * 8 + [0] * 10
+
+
+@pytest.mark.parametrize("cut", range(SMALL.styles + 1))
+def test_early_layers_can_be_kept_and_finished_with_other_styles(cut):
+    generator, (geometry, appearance) = Generator(SMALL), torch.randn(2, 3, SMALL.styles, 8)
+    kept = generator.begin(geometry, cut).pick(torch.tensor([2, 0]))
+    mixed = mix(geometry, appearance, cut)[[2, 0]]
+    later = mix(geometry.flip(0), appearance, min(cut, SMALL.styles - 1))[[2, 0]]
+    later[:, -1] = mixed[:, -1]
+    torch.testing.assert_close(generator.finish(kept, later), generator(mixed))

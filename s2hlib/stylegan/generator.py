@@ -47,6 +47,19 @@ class Person(NamedTuple):
         return self.logits.argmax(1)
 
 
+class Halfway(NamedTuple):
+    """All that later layers need from the earlier ones. Keep it, and they need not run again."""
+
+    styles: int  # how many have been read, which is also how many convolutions have run
+    features: Tensor  # the last convolution's output (B, C, h, w)
+    person: Person | None  # the sum of the toRGB and toSeg layers so far
+
+    def pick(self, index: Tensor | slice) -> "Halfway":
+        """Some of the batch."""
+        person = self.person and Person(*(part[index] for part in self.person))
+        return Halfway(self.styles, self.features[index], person)
+
+
 class Mapping(nn.Module):
     """Bends Gaussian z (B, z_dim) into w (B, w_dim), which follows the data's distribution."""
 
@@ -99,15 +112,36 @@ class Generator(Model):
 
         With `blocks`, stop after that many, at a smaller size.
         """
-        first, *rest = cast(list[Block], list(self.synthesis.values()))[:blocks]
-        x = first.conv1(first.const.expand(len(ws), -1, -1, -1), ws[:, 0], noise)
-        picture, logits = first.torgb(x, ws[:, 1]), first.toseg(x, ws[:, 1])
-        for level, block in enumerate(rest, 1):
-            x = block.conv0(x, ws[:, 2 * level - 1], noise)
-            x = block.conv1(x, ws[:, 2 * level], noise)
-            picture = upsample(picture) + block.torgb(x, ws[:, 2 * level + 1])
-            logits = upsample(logits) + block.toseg(x, ws[:, 2 * level + 1])
-        return Person(picture, logits)
+        levels = len(self.config.channels[:blocks])
+        state = self.begin(ws, 2 * levels - 1, noise)
+        return self._added(state, levels - 1, ws[:, 2 * levels - 1])
+
+    def begin(
+        self, ws: Tensor, cut: int, noise: Noise = "const", start: Halfway | None = None
+    ) -> Halfway:
+        """Run the layers that read the first `cut` styles, less any that `start` has behind it."""
+        blocks = cast(list[Block], list(self.synthesis.values()))
+        state = start or Halfway(0, blocks[0].const.expand(len(ws), -1, -1, -1), None)
+        for style in range(state.styles, min(cut, self.config.styles - 1)):
+            level, w, person = (style + 1) // 2, ws[:, style], state.person
+            if style % 2:
+                person = self._added(state, level - 1, w)
+            layer = blocks[level].conv0 if style % 2 else blocks[level].conv1
+            state = Halfway(style + 1, layer(state.features, w, noise), person)
+        return state
+
+    def finish(self, start: Halfway, ws: Tensor, noise: Noise = "const") -> Person:
+        """Go on from `begin`, with the later styles of `ws`. The early layers do not run again."""
+        state = self.begin(ws, self.config.styles, noise, start)
+        return self._added(state, len(self.synthesis) - 1, ws[:, -1])
+
+    def _added(self, state: Halfway, level: int, w: Tensor) -> Person:
+        """The picture and parsing so far, doubled, plus one block's corrections."""
+        block = cast(Block, self.synthesis[f"b{4 << level}"])
+        picture, logits = block.torgb(state.features, w), block.toseg(state.features, w)
+        if state.person is None:
+            return Person(picture, logits)
+        return Person(upsample(state.person[0]) + picture, upsample(state.person[1]) + logits)
 
     def broadcast(self, w: Tensor) -> Tensor:
         """W to W+: the same w (B, w_dim) for every layer, (B, styles, w_dim)."""
