@@ -29,7 +29,15 @@ def has_bfloat16() -> bool:
     return torch.cpu._is_avx512_bf16_supported()
 
 
+def plain_cpu(x: Tensor) -> bool:
+    """Whether `x` is worked on by a CPU in full precision, one operation at a time."""
+    if torch.compiler.is_compiling():
+        return False
+    return x.is_cpu and x.dtype == torch.float32 and not torch.is_autocast_enabled("cpu")
+
+
 @cache
+@torch.inference_mode(False)
 def constant(values: tuple, device: torch.device) -> Tensor:
     """A small table, sent to the device once. Sending it every step would stall a GPU."""
     return torch.tensor(values, device=device)

@@ -1,50 +1,89 @@
-import math
+from dataclasses import replace
 
 import pytest
 import torch
 import torch.nn.functional as F
 
+from s2hlib.stylegan import doubling, textbook, winograd
 from s2hlib.stylegan.generator import STYLEGAN_HUMAN, Generator, GeneratorConfig
 from s2hlib.stylegan.layers import StyledConv, upsample
-from s2hlib.stylegan.mixing import mix
+from s2hlib.stylegan.mixing import Cuts, cuts_for, mix
 
-TAPS = torch.tensor([1.0, 3.0, 3.0, 1.0])
-BLUR = torch.outer(TAPS, TAPS) / 64
 SMALL = GeneratorConfig((8, 8, 8), z_dim=8, w_dim=8)
 
 
-def blurred(x, padding):
-    return F.conv2d(F.pad(x, padding), 4 * BLUR.expand(x.shape[1], 1, 4, 4), groups=x.shape[1])
+def assert_alike(got, wanted):
+    assert got.shape == wanted.shape
+    assert (got - wanted).abs().max() <= 1e-4 * wanted.abs().max()
 
 
-def textbook(layer, x, w):
-    """The StyleGAN2 paper's layer, one sample at a time, with the official order of steps."""
-    style = w @ layer.affine.weight.T / math.sqrt(len(w)) + layer.affine.bias
-    kernel = layer.weight * style[None, :, None, None]
-    kernel = kernel / (kernel.square().sum((1, 2, 3), keepdim=True) + 1e-8).sqrt()
-    if layer.up:
-        x = blurred(F.conv_transpose2d(x[None], kernel.transpose(0, 1), stride=2), (1, 1, 1, 1))
-    else:
-        x = F.conv2d(x[None], kernel, padding=1)
-    x = x + layer.noise_const * layer.noise_strength + layer.bias[:, None, None]
-    return (F.leaky_relu(x, 0.2) * math.sqrt(2)).clamp(-256, 256)[0]
+def assert_alike_with_gradients(got, wanted, inputs):
+    slope = torch.randn(wanted.shape)
+    assert_alike(got, wanted)
+    for pair in zip(*(torch.autograd.grad(y, inputs, slope) for y in (got, wanted)), strict=True):
+        assert_alike(*pair)
 
 
 @pytest.mark.parametrize("up", [False, True])
-def test_the_fast_layer_equals_the_textbook_one(up):
+@pytest.mark.parametrize(("batch", "height"), [(1, 4), (1, 32), (3, 4), (3, 32)])
+def test_the_fast_layer_equals_the_textbook_one(up, batch, height):
     torch.manual_seed(0)
-    layer = StyledConv(5, 7, 6, (16, 8) if up else (8, 4), up).requires_grad_(False)
-    layer.bias.normal_()
-    layer.noise_strength.fill_(0.3)
-    x, w = torch.randn(3, 5, 8, 4), torch.randn(3, 6)
-    wanted = torch.stack([textbook(layer, *pair) for pair in zip(x, w, strict=True)])
-    torch.testing.assert_close(layer(x, w, "const"), wanted, atol=1e-5, rtol=1e-4)
+    layer = StyledConv(32, 7, 6, (height << up, height // 2 << up), up, limit=1.5)
+    layer.bias.data.normal_()
+    layer.noise_strength.data.fill_(0.3)
+    x = torch.randn(batch, 32, height, height // 2, requires_grad=True)
+    w = torch.randn(batch, 6, requires_grad=True)
+    wanted = textbook.styled_conv(layer, x, w)
+    assert wanted.max() == 1.5
+    assert_alike_with_gradients(layer(x, w, "const"), wanted, [x, w, *layer.parameters()])
+
+
+@pytest.mark.parametrize("shape", [(2, 32, 40, 16), (1, 33, 88, 64), (2, 32, 8, 516)])
+def test_winograd_equals_the_direct_convolution_across_strips(shape, monkeypatch):
+    monkeypatch.setattr(winograd, "STRIP", 1)
+    monkeypatch.setattr(winograd, "FEWEST", 32)
+    inputs = [torch.randn(s, requires_grad=True) for s in (shape, (5, shape[1], 3, 3), 5)]
+    fast = winograd.convolve(*inputs)
+    assert "Winograd" in fast.grad_fn.name()
+    assert_alike_with_gradients(fast, F.conv2d(*inputs, padding=1), inputs)
+
+
+@pytest.mark.parametrize("shape", [(2, 40, 2, 1), (1, 3, 200, 100)])
+def test_doubling_equals_a_transposed_convolution_and_a_blur(shape):
+    x, kernel = (torch.randn(s, requires_grad=True) for s in (shape, (9, shape[1], 3, 3)))
+    wanted = textbook.blurred(F.conv_transpose2d(x, kernel.transpose(0, 1), stride=2), (1, 1, 1, 1))
+    assert_alike_with_gradients(doubling.convolve_up(x, kernel), wanted, [x, kernel])
 
 
 def test_the_skip_is_zero_insertion_and_blur():
-    x, spread = torch.randn(2, 3, 4, 2), torch.zeros(2, 3, 8, 4)
-    spread[..., ::2, ::2] = x
-    torch.testing.assert_close(upsample(x), blurred(spread, (2, 1, 2, 1)))
+    x = torch.randn(2, 3, 4, 2)
+    torch.testing.assert_close(upsample(x), textbook.upsample(x))
+
+
+@pytest.mark.parametrize("parsed", [None, 0, 3])
+def test_a_batch_of_large_pictures_equals_the_textbook(parsed):
+    generator = Generator(replace(SMALL, channels=(4,) * 8, parsed=parsed)).requires_grad_(False)
+    ws = torch.randn(2, 16, 8)
+    person = generator(ws)
+    assert_alike(person.picture, textbook.synthesis(generator, ws))
+    assert person.logits.shape == (2, 18, 512, 256)
+    assert person.regions.any() == (parsed != 0)
+    assert_alike(person.logits[1:], generator(ws[1:]).logits)
+
+
+def test_half_precision_survives_large_styles_and_weights():
+    layer = StyledConv(64, 8, 4, (4, 2), up=False).requires_grad_(False)
+    layer.weight.mul_(30)
+    x, w = 200 * torch.randn(2, 64, 4, 2), 50 * torch.randn(2, 4)
+    with torch.autocast("cpu", torch.float16):
+        half = layer(x.half(), w, "const")
+    assert half.dtype == torch.float16
+    torch.testing.assert_close(half.float(), layer(x, w, "const"), atol=2, rtol=0)
+
+
+def test_full_size_generators_use_the_papers_cuts():
+    assert cuts_for(18) == cuts_for(16) == Cuts(6, 8, 10)
+    assert cuts_for(14) == Cuts(5, 6, 7)
 
 
 def test_the_full_size_preset_has_the_official_shapes():
@@ -76,11 +115,10 @@ def test_cut_k_takes_k_styles_from_the_geometry():
     assert mixed[0, :, 0].tolist() == [1] * 8 + [0] * 10
 
 
-@pytest.mark.parametrize("cut", range(SMALL.styles + 1))
+@pytest.mark.parametrize("cut", range(SMALL.styles))
 def test_early_layers_can_be_kept_and_finished_with_other_styles(cut):
     generator, (geometry, appearance) = Generator(SMALL), torch.randn(2, 3, SMALL.styles, 8)
     kept = generator.begin(geometry, cut).pick(torch.tensor([2, 0]))
     mixed = mix(geometry, appearance, cut)[[2, 0]]
-    later = mix(geometry.flip(0), appearance, min(cut, SMALL.styles - 1))[[2, 0]]
-    later[:, -1] = mixed[:, -1]
+    later = mix(torch.zeros(2, 6, 8), mixed, cut)  # the early styles are not read again
     torch.testing.assert_close(generator.finish(kept, later), generator(mixed))

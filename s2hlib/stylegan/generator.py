@@ -1,13 +1,15 @@
 """The generator: z to w by the mapping network, and W+ to a picture and its parsing."""
 
+import math
 from dataclasses import dataclass
 from typing import NamedTuple, cast
 
 import torch
+import torch.nn.functional as F
 from torch import Tensor, nn
 
 from s2hlib.labels import Region
-from s2hlib.stylegan.layers import Dense, Noise, StyledConv, ToImage, activate, upsample
+from s2hlib.stylegan.layers import LIMIT, Dense, Noise, StyledConv, ToImage, activate, upsample
 from s2hlib.weights import Model
 
 
@@ -19,6 +21,8 @@ class GeneratorConfig:
     w_dim: int = 256
     mapping_layers: int = 4
     mapping_rate: float = 1.0
+    limit: float | None = LIMIT  # activations are clamped to this
+    parsed: int | None = None  # only this many blocks have a toSeg; an official file has none
 
     @property
     def size(self) -> tuple[int, int]:
@@ -33,6 +37,8 @@ class GeneratorConfig:
 
 
 STYLEGAN_HUMAN = GeneratorConfig((512, 512, 512, 512, 512, 256, 128, 64, 32), 2, 512, 512, 8, 0.01)
+LARGE = 15  # the last style of a generator 512 pixels tall
+SHARED = 9  # the styles up to 64 pixels, where kernels are larger than features
 
 
 class Person(NamedTuple):
@@ -85,15 +91,16 @@ class Block(nn.Module):
 
     def __init__(self, config: GeneratorConfig, level: int) -> None:
         super().__init__()
-        width, w_dim = config.channels[level], config.w_dim
+        width, w_dim, limit = config.channels[level], config.w_dim, config.limit or math.inf
         size = (4 << level, (4 << level) // config.aspect)
         if level == 0:
             self.const = nn.Parameter(torch.randn(width, *size))
         else:
-            self.conv0 = StyledConv(config.channels[level - 1], width, w_dim, size, up=True)
-        self.conv1 = StyledConv(width, width, w_dim, size, up=False)
-        self.torgb = ToImage(width, 3, w_dim)
-        self.toseg = ToImage(width, len(Region), w_dim)  # the semantic branch
+            self.conv0 = StyledConv(config.channels[level - 1], width, w_dim, size, True, limit)
+        self.conv1 = StyledConv(width, width, w_dim, size, False, limit)
+        self.torgb = ToImage(width, 3, w_dim, limit)
+        if config.parsed is None or level < config.parsed:
+            self.toseg = ToImage(width, len(Region), w_dim)  # the semantic branch
 
 
 class Generator(Model):
@@ -113,8 +120,7 @@ class Generator(Model):
         With `blocks`, stop after that many, at a smaller size.
         """
         levels = len(self.config.channels[:blocks])
-        state = self.begin(ws, 2 * levels - 1, noise)
-        return self._added(state, levels - 1, ws[:, 2 * levels - 1])
+        return self.finish(self.begin(ws, 0), ws[:, : 2 * levels], noise)
 
     def begin(
         self, ws: Tensor, cut: int, noise: Noise = "const", start: Halfway | None = None
@@ -132,16 +138,31 @@ class Generator(Model):
 
     def finish(self, start: Halfway, ws: Tensor, noise: Noise = "const") -> Person:
         """Go on from `begin`, with the later styles of `ws`. The early layers do not run again."""
-        state = self.begin(ws, self.config.styles, noise, start)
-        return self._added(state, len(self.synthesis) - 1, ws[:, -1])
+        last = ws.shape[1] - 1
+        if ws.is_cpu and len(ws) > 1 and last >= LARGE:  # one person's features fit a CPU's cache
+            start = self.begin(ws, SHARED, noise, start)
+            each = (slice(index, index + 1) for index in range(len(ws)))
+            people = [self.finish(start.pick(one), ws[one], noise) for one in each]
+            picture = torch.cat([person.picture for person in people])
+            if self.config.parsed == 0:
+                return Person(picture, people[0].logits.expand(len(ws), -1, -1, -1))
+            return Person(picture, torch.cat([person.logits for person in people]))
+        picture, logits = self._added(self.begin(ws, last, noise, start), last // 2, ws[:, last])
+        if self.config.parsed != 0 and logits.shape[2:] != picture.shape[2:]:
+            logits = F.interpolate(logits, picture.shape[2:], mode="bilinear")
+        return Person(picture, logits.expand(-1, -1, *picture.shape[2:]))
 
     def _added(self, state: Halfway, level: int, w: Tensor) -> Person:
         """The picture and parsing so far, doubled, plus one block's corrections."""
-        block = cast(Block, self.synthesis[f"b{4 << level}"])
-        picture, logits = block.torgb(state.features, w), block.toseg(state.features, w)
+        block, x = cast(Block, self.synthesis[f"b{4 << level}"]), state.features
+        picture, parses = block.torgb(x, w), hasattr(block, "toseg")
         if state.person is None:
-            return Person(picture, logits)
-        return Person(upsample(state.person[0]) + picture, upsample(state.person[1]) + logits)
+            blank = picture.new_zeros(len(x), len(Region), 1, 1)
+            return Person(picture, block.toseg(x, w) if parses else blank)
+        earlier, logits = state.person
+        if parses:
+            logits = upsample(logits) + block.toseg(x, w)
+        return Person(upsample(earlier) + picture, logits)
 
     def broadcast(self, w: Tensor) -> Tensor:
         """W to W+: the same w (B, w_dim) for every layer, (B, styles, w_dim)."""
