@@ -27,13 +27,9 @@ class LatentMethod:
         self.image_encoder = models.load(ImageEncoder, "image-encoder")
         self.cuts = CUTS[self.generator.config.styles]
 
-    @torch.no_grad()
     def geometry(self, layout: Layout) -> Tensor:
         """ŵ_g: the code of a drawing's shape."""
-        device = device_of(self.generator)
-        regions = torch.as_tensor(resize_labels(layout.regions, (256, 128)), device=device)[None]
-        ink = F.avg_pool2d(torch.as_tensor(layout.lines, device=device)[None, None].float(), 2)
-        return embed(self.sketch_encoder, self.generator, semantic_sketch(regions, ink))
+        return geometry_code(self.sketch_encoder, self.generator, layout)
 
     @torch.no_grad()
     def appearance(self, reference: Reference) -> Tensor:
@@ -45,6 +41,15 @@ class LatentMethod:
     def paint(self, geometry: Tensor, appearance: Tensor) -> np.ndarray:
         """The picture (H, W, 3) of two codes, mixed at the preset cut, with random noise."""
         return on_white(self.generator(mix(geometry, appearance, self.cuts.output), "random"))[0]
+
+
+@torch.no_grad()
+def geometry_code(encoder: Encoder, generator: Generator, layout: Layout) -> Tensor:
+    """A layout through a sketch encoder."""
+    device = device_of(generator)
+    regions = torch.as_tensor(resize_labels(layout.regions, (256, 128)), device=device)[None]
+    ink = F.avg_pool2d(torch.as_tensor(layout.lines, device=device)[None, None].float(), 2)
+    return embed(encoder, generator, semantic_sketch(regions, ink))
 
 
 def on_white(person: Person) -> np.ndarray:

@@ -1,5 +1,6 @@
 """Losses that several models share. Each returns a tensor of shape ()."""
 
+from collections.abc import Callable
 from typing import Any
 
 import torch
@@ -38,9 +39,18 @@ class Perceptual(nn.Module):
 
     def forward(self, pictures: Tensor, targets: Tensor) -> Tensor:
         """The mean distance between two batches (B, 3, H, W) in [-1, 1]."""
-        stages = zip(self.channel_weights, self.vgg(pictures), self.vgg(targets), strict=True)
-        gaps = [(weight * (_unit(a) - _unit(b)) ** 2).sum(1).mean() for weight, a, b in stages]
-        return torch.stack(gaps).sum()
+        return self.against(targets)(pictures)
+
+    def against(self, targets: Tensor) -> Callable[[Tensor], Tensor]:
+        """The distance to fixed targets, whose features are then computed only once."""
+        wanted = [_unit(features) for features in self.vgg(targets)]
+
+        def distance(pictures: Tensor) -> Tensor:
+            stages = zip(self.channel_weights, self.vgg(pictures), wanted, strict=True)
+            gaps = [(weight * (_unit(a) - b) ** 2).sum(1).mean() for weight, a, b in stages]
+            return torch.stack(gaps).sum()
+
+        return distance
 
 
 def _unit(features: Tensor) -> Tensor:

@@ -2,14 +2,17 @@
 
 import json
 import os
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from contextlib import suppress
 from dataclasses import replace
 from functools import cached_property
 from pathlib import Path
+from typing import Any
 
+import numpy as np
 import torch
 from PIL import Image
+from tqdm import tqdm
 
 from s2hlib import images, sketching
 from s2hlib.device import best_device, seeded
@@ -23,11 +26,18 @@ from s2hlib.images import Source
 from s2hlib.labels import REGION_COLOURS, STROKE_COLOURS, STROKE_OF
 from s2hlib.latent import LatentMethod, on_white
 from s2hlib.layout import Layout, read_layout
+from s2hlib.montage.method import MontageMethod
+from s2hlib.montage.portrait import face_in
 from s2hlib.nets.pix2pixhd import Pix2PixHD
 from s2hlib.nets.unet import UNet
 from s2hlib.outfits import as_separates
 from s2hlib.parsing import Parser
 from s2hlib.reference import Reference
+from s2hlib.stylegan.mixing import mix
+from s2hlib.tuning.config import TuningConfig, variant_named
+from s2hlib.tuning.file import Tuned, TunedSource
+from s2hlib.tuning.reconstruction import Reconstruction
+from s2hlib.tuning.session import Session, check_output
 from s2hlib.weights import Models
 
 METHODS = ("guided", "latent")
@@ -42,17 +52,26 @@ class Sketch2Human:
     Wherever an image is expected, pass a path, a PIL image or a NumPy array.
     """
 
-    def __init__(self, models: Models) -> None:
+    def __init__(
+        self, models: Models, face_generator: str | os.PathLike[str] | None = None
+    ) -> None:
         self.models = models
+        self.montage = MontageMethod(models, face_generator)
 
     @classmethod
     def load(
-        cls, models: str | os.PathLike[str] | None = None, device: torch.device | str | None = None
+        cls,
+        models: str | os.PathLike[str] | None = None,
+        device: torch.device | str | None = None,
+        face_generator: str | os.PathLike[str] | None = None,
     ) -> "Sketch2Human":
-        """The shipped weights on the best device. Any in the folder `models` take their place."""
+        """The shipped weights on the best device. Any in the folder `models` take their place.
+
+        `face_generator` is an FFHQ checkpoint, for the montage to use in place of our heads.
+        """
         if models is not None and not any(Path(models).glob("*.safetensors")):
             raise InputError(f"{models}: not a folder of weight files from `s2h train`")
-        return cls(Models(models, device or best_device()))
+        return cls(Models(models, device or best_device()), face_generator)
 
     @cached_property
     def parser(self) -> Parser:
@@ -83,29 +102,46 @@ class Sketch2Human:
         self,
         sketch: Source | Layout,
         reference: Source | Reference | None = None,
-        method: str = "guided",
+        method: str | None = None,
         seed: int = 0,
         wear: Mapping[str, Wearable] | None = None,
         scale: Mapping[str, float] | None = None,
         fidelity: float = FIDELITY,
         size: int | None = None,
+        tuned: TunedSource | None = None,
+        face: Source | Reference | None = None,
     ) -> Image.Image:
         """A person with the sketch's shape and the reference's look, lying over the sketch.
 
         `wear` gives regions another photo, a swatch or a colour, and `scale` resizes their prints.
         `fidelity` runs from 0, plausible proportions, to 1, the literal drawing.
         `size` is the picture's height in pixels.
+        `tuned` is the result of `tune`, or its file; with it the default method is the latent one.
+        `face` is a photo whose face the person is to have, or the word "reference".
         """
         wear, scale = wear or {}, scale or {}
+        method = method or ("guided" if tuned is None else "latent")
         if method not in METHODS:
             raise InputError(f"{method}: unknown method; choose from {', '.join(METHODS)}")
         if method == "latent" and (wear or scale):
             raise InputError("wear and scale need the guided method")
+        if method == "guided" and tuned is not None:
+            raise InputError("a tuned generator needs the latent method")
+        if face is not None and "face" in map(str.lower, wear):
+            raise InputError("face and wear both name a face; give one")
         check_range("seed", seed, 0, LAST_SEED)
         check_range("fidelity", fidelity, 0.0, 1.0)
         seed = int(seed)
-        layout = plausible(self.layout(sketch), fidelity)
+        tuned = None if tuned is None else self.tuned(tuned)
+        layout = plausible(self.layout(sketch, tuned), fidelity)
         frame = _output_frame(layout.frame, size)
+        if isinstance(face, str) and face == "reference":
+            if reference is None:
+                raise InputError("face reference: there is no reference to take the face from")
+            face = reference = self.face(reference)
+        owner = None if face is None else self.face(face)
+        if owner and method == "guided":
+            wear = {**wear, "face": owner}
         layout = replace(layout, regions=as_separates(layout.regions, wear))
         wishes = drawn_wishes(wear, layout.regions)
         prepared = None if reference is None else self.prepare(reference)
@@ -116,23 +152,94 @@ class Sketch2Human:
                 layout, prepared, worn, scale, (frame.height, frame.width), seed
             )
         else:
-            latent = self.latent
-            look = (
-                latent.appearance(prepared)
-                if prepared
-                else latent.generator.sample(1, TRUNCATION, seed)
-            )
-            with seeded(seed):
-                person = latent.paint(latent.geometry(layout), look)
+            person = self._latent_picture(layout, prepared, tuned, owner, frame, seed)
         picture = Image.fromarray(frame.paste(person))
         settings = {"method": method, "seed": seed, "fidelity": fidelity, "size": picture.height}
         settings |= {"wear": sorted(wishes.values()), "scale": dict(scale)}
+        settings |= {"tuned": tuned and tuned.record["digest"], "face": owner is not None}
         picture.info["s2hlib"] = json.dumps({"version": 1, **settings}, default=float)
         return picture
 
-    def layout(self, sketch: Source | Layout) -> Layout:
+    def _latent_picture(
+        self,
+        layout: Layout,
+        reference: Reference | None,
+        tuned: Tuned | None,
+        owner: Reference | None,
+        frame: Frame,
+        seed: int,
+    ) -> np.ndarray:
+        """The latent method's person in the layout's frame, with `owner`'s face if there is one."""
+        if tuned:
+            paint: torch.nn.Module = tuned.painter
+            code = tuned.code(layout)
+            if reference:
+                tuned.notice(reference)
+            if owner is None:
+                return on_white(paint(code))[0]
+        else:
+            latent = self.latent
+            paint, geometry = latent.generator, latent.geometry(layout)
+            look = (
+                latent.appearance(reference)
+                if reference
+                else latent.generator.sample(1, TRUNCATION, seed)
+            )
+            if owner is None:
+                with seeded(seed):
+                    return latent.paint(geometry, look)
+            code = mix(geometry, look, latent.cuts.output)
+        montage = self.montage.begin(paint, code, layout.regions, owner)
+        montage.run()
+        return montage.picture((frame.height, frame.width))
+
+    def tune(
+        self,
+        photo: Source | Reference,
+        output: str | os.PathLike[str] | None = None,
+        variant: str = "cloth",
+        steps: int | None = None,
+        refine: int | None = None,
+        pivot: int | None = None,
+        seed: int = 0,
+        show: Callable[[Reconstruction], object] | None = None,
+    ) -> Tuned:
+        """Tune a copy of the generator to a photo's look, for `generate` to take as `tuned`.
+
+        `refine`, `pivot` and `steps` replace the variant's numbers of steps. `show` is given the
+        photo's reconstruction before Equation 2 begins. The work is kept in the file `output` as
+        it goes, and after an interruption the same call continues it.
+        """
+        counts = {"steps": steps, "refine_steps": refine, "pivot_steps": pivot, "seed": seed}
+        given: dict[str, Any] = {name: n for name, n in counts.items() if n is not None}
+        config = replace(variant_named(variant), **given)
+        if path := None if output is None else Path(output):
+            check_output(path)
+        session = self.tuning(photo, config)
+        with tqdm(total=session.total, desc="tuning", mininterval=1) as bar:
+            return session.run(path, lambda done: bar.update(done - bar.n), show)
+
+    def tuning(self, photo: Source | Reference, config: TuningConfig) -> Session:
+        """`tune` with any settings, not yet run."""
+        return Session(self.latent, self.layout_network, self.prepare(photo), config)
+
+    def tuned(self, source: TunedSource) -> Tuned:
+        """Open a file from `tune` once, for `generate` to use with any number of sketches."""
+        return source if isinstance(source, Tuned) else Tuned.open(source, self.models.device)
+
+    def layout(self, sketch: Source | Layout, tuned: Tuned | None = None) -> Layout:
         """Read a drawing: which region each part of it is. `generate` accepts the result."""
-        return sketch if isinstance(sketch, Layout) else read_layout(self.layout_network, sketch)
+        if isinstance(sketch, Layout):
+            return sketch
+        return read_layout(tuned.layout if tuned else self.layout_network, sketch)
+
+    def face(self, photo: Source | Reference) -> Reference:
+        """`prepare` for a photo that has to show a face."""
+        person = self.prepare(photo)
+        face_in(
+            person, "the photo" if isinstance(photo, Reference) else images.describe(photo, "photo")
+        )
+        return person
 
     def prepare(self, reference: Source | Reference) -> Reference:
         """Parse a reference once, for `generate` to use with any number of sketches."""

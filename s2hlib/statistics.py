@@ -14,6 +14,16 @@ def region_means(values: Tensor, masks: Tensor) -> Tensor:
     return totals.float() / masks.sum((2, 3)).clamp(min=1e-3)[..., None]
 
 
+def region_gram(values: Tensor, mask: Tensor) -> Tensor:
+    """The Gram matrix (C, C) of one map (1, C, H, W) under one mask (1, 1, H, W).
+
+    It is the mean product of each two channels: which features occur together, but not where.
+    """
+    inside = mask.flatten().nonzero()[:, 0]  # a region is a small part of the map
+    pixels, weights = values.flatten(2)[0].T.index_select(0, inside), mask.flatten()[inside, None]
+    return (pixels * weights).T @ pixels / weights.sum().clamp(min=1e-3)
+
+
 def paint(means: Tensor, masks: Tensor) -> Tensor:
     """Fill each region with its values (B, K, C): a flat picture (B, C, H, W)."""
     return torch.einsum("bkc,bkhw->bchw", means, masks)

@@ -13,7 +13,8 @@ from s2hlib import InputError, images
 from s2hlib.labels import STROKE_COLOURS, Region, Stroke
 from s2hlib.samples import DRAWINGS, SWATCHES
 from s2hlib.stylegan.mixing import mix
-from s2hlib.widgets import drawing_pad, explorer
+from s2hlib.tuning.config import TuningConfig
+from s2hlib.widgets import Explorer, drawing_pad, explorer
 from s2hlib.widgets.page import CHUNK, SIZE, Page, new_state
 from s2hlib.widgets.transfer import png
 
@@ -105,6 +106,17 @@ def test_the_explorer_takes_drawings_and_photos(mixer, photo):
         seen.add(mixer.mixed.value)
     assert (len(seen), mixer.message.value) == (4, "")
     assert mixer.geometry.menu.value == "gown (2)"
+
+
+def test_the_explorer_shows_tuned_beside_untuned(mixer, model):
+    mixer.tuning = TuningConfig(steps=2, geometries=1)
+    mixer.tune.click()
+    assert (mixer.message.value, mixer.appearance.menu.value) == ("", "person 1, tuned")
+    assert "Untuned" in mixer.title.value and mixer.tuned.value != mixer.mixed.value
+    reopened = Explorer(model, tuned=mixer.appearance.parent.tuned)
+    assert reopened.tuned.value == mixer.tuned.value
+    mixer.appearance.menu.value = "person 1"
+    assert "Mix" in mixer.title.value and mixer.tuned.layout.display == "none"
 
 
 def test_a_bad_upload_leaves_the_explorer_as_it_was(mixer):

@@ -6,6 +6,8 @@ from typing import Any, NoReturn
 
 STAGES = """parser, sketcher, generator, mapping, sketch-encoder, layout, renderer, retoucher,
 head-generator or head-mapping"""
+VARIANTS = "cloth, paper, or one of Figure 12's: single-image, mix, mix-dice, full-layer"
+TUNING = ("tuning", "tuning-variants", "tuning-speed", "reconstruction", "montage")
 
 
 class BriefParser(ArgumentParser):
@@ -54,7 +56,7 @@ def parser() -> ArgumentParser:
     add = command("generate", "dress a drawing", "the picture; a folder if an input is one")
     add("sketch", type=Path, help="a drawing, a region map, or a folder of them")
     add("--reference", type=Path, metavar="PHOTO", help="the look: a photo, or a folder of them")
-    add("--method", choices=("guided", "latent"), default="guided", help="latent is the paper's")
+    add("--method", choices=("guided", "latent"), help="latent is the paper's (guided)")
     add("--seed", type=int, default=0)
     add(
         "--wear",
@@ -67,6 +69,18 @@ def parser() -> ArgumentParser:
     add("--fidelity", type=float, help="0: plausible proportions, 1: the literal drawing (0.3)")
     add("--size", type=int, metavar="PIXELS", help="the picture's height")
     add("--save-layout", type=Path, metavar="FILE", help="also write the drawing's region map")
+    add("--tuned", type=Path, metavar="FILE", help="the look from s2h tune, by the latent method")
+    add("--face", metavar="PHOTO", help="take the face from this photo, or from the `reference`")
+    add("--face-generator", type=Path, metavar="FILE", help="an FFHQ checkpoint for latent --face")
+
+    add = command("tune", "tune the generator to one photo's look", "a .safetensors file")
+    add("photo", type=Path)
+    add("--variant", help=f"{VARIANTS} (cloth)")
+    add("--steps", type=int, metavar="N", help="steps of the paper's Equation 2 (60)")
+    add("--refine", type=int, metavar="N", help="first fit the code to the photo for N steps")
+    add("--pivot", type=int, metavar="N", help="then the generator around that code for N steps")
+    add("--seed", type=int, default=0, help="picks the figures to train on")
+    add("--reconstruction", type=Path, metavar="FILE", help="the photo rebuilt (beside the output)")
 
     add = command("sketch", "photo to semantic sketch", "the sketch")
     add("photo", type=Path)
@@ -106,7 +120,8 @@ def parser() -> ArgumentParser:
     add = command(
         "evaluate", "measure the models", "a folder for the JSON (data/results)", "data/results"
     )
-    add("name", choices=("parser", "cuts", "pairs", "speed"))
+    add("name", choices=("parser", "cuts", "pairs", "speed", *TUNING))
+    add("-n", "--count", type=int, default=8, help="references, for tuning and montage (8)")
     add("--split", choices=("test", "validation"), default="test")
     add("--sheets", type=Path, default="out", metavar="DIR", help="where pictures go (out)")
     return top

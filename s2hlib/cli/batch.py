@@ -29,6 +29,9 @@ def generate_folder(
     sketches = _named(sketch)
     references = _named(reference) if reference else {"": None}
     options = options | {"wear": {k: model.wearable(v) for k, v in options["wear"].items()}}
+    own_face = options.get("face") == "reference"
+    if "face" in options and not own_face:
+        options["face"] = model.face(options["face"])
     thumbnails: list[Image.Image] = []
     problems: set[str] = set()
 
@@ -43,7 +46,7 @@ def generate_folder(
 
     for look, photo in references.items():
         with carrying_on():
-            prepared = photo and model.prepare(photo)
+            prepared = photo and (model.face if own_face else model.prepare)(photo)
             for shape, drawing in tqdm(sketches.items(), look, disable=None):
                 with carrying_on():
                     path = output / (f"{shape}--{look}.png" if look else f"{shape}.png")

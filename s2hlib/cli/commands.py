@@ -1,5 +1,7 @@
 """One function for each command, called with its parsed arguments."""
 
+import signal
+import sys
 from argparse import Namespace
 from pathlib import Path
 from typing import Any
@@ -10,13 +12,19 @@ from s2hlib import images
 from s2hlib.cli.batch import generate_folder
 from s2hlib.errors import InputError, check_range
 from s2hlib.pipeline import LAST_SEED, Sketch2Human
+from s2hlib.tuning.reconstruction import Reconstruction
 
 
 def generate(arguments: Namespace) -> None:
     """`s2h generate`."""
     sketch, reference, output = arguments.sketch, arguments.reference, arguments.output
-    model = Sketch2Human.load(arguments.models)
-    options = _given(arguments, "method", "seed", "fidelity", "size")
+    model = Sketch2Human.load(arguments.models, face_generator=arguments.face_generator)
+    options = _given(arguments, "method", "seed", "fidelity", "size", "face")
+    options["tuned"] = arguments.tuned and model.tuned(arguments.tuned)
+    if arguments.face_generator and not (
+        arguments.face and (arguments.tuned or arguments.method == "latent")
+    ):
+        raise InputError("--face-generator needs --face and the latent method")
     options |= {"wear": dict(arguments.wear), "scale": dict(arguments.scale)}
     if sketch.is_dir() or (reference and reference.is_dir()):
         if arguments.save_layout:
@@ -24,14 +32,37 @@ def generate(arguments: Namespace) -> None:
         generate_folder(model, sketch, reference, output, options)
         return
     inputs = [sketch, reference, *map(Path, options["wear"].values())]
+    inputs.append(arguments.face and Path(arguments.face))
     images.check_output(output, inputs)
     if arguments.save_layout:
         images.check_output(arguments.save_layout, [output, *inputs], lossless=True)
-    layout = model.layout(sketch)
+    layout = model.layout(sketch, options["tuned"])
     picture = model.generate(layout, reference, **options)
     if arguments.save_layout:
         images.save(layout.image(), arguments.save_layout)
     images.save(picture, output)
+
+
+def tune(arguments: Namespace) -> None:
+    """`s2h tune`."""
+    photo, output = arguments.photo, arguments.output
+    preview = arguments.reconstruction or output.parent / f"{output.stem}-reconstruction.png"
+    images.check_output(preview, [photo])
+
+    def show(reconstruction: Reconstruction) -> None:
+        images.save(reconstruction.picture, preview)
+        tqdm.write(f"{preview} shows the reconstruction: {reconstruction}")
+
+    options = _given(arguments, "variant", "steps", "refine", "pivot", "seed")
+    usual = signal.signal(signal.SIGTERM, signal.default_int_handler)  # save, as for Ctrl-C
+    try:
+        Sketch2Human.load(arguments.models).tune(photo, output, show=show, **options)
+    except KeyboardInterrupt:
+        print("s2h: stopped; the same command continues from what was saved", file=sys.stderr)
+        raise
+    finally:
+        signal.signal(signal.SIGTERM, usual)
+    print(f"wrote {output}; use it with s2h generate SKETCH --tuned {output}")
 
 
 def sketch(arguments: Namespace) -> None:
@@ -104,7 +135,9 @@ def evaluate(arguments: Namespace) -> None:
     from s2hlib.experiments.report import report
 
     model = Sketch2Human.load(arguments.models)
-    print(report(model, arguments.name, arguments.split, arguments.output, arguments.sheets))
+    check_range("count", arguments.count, 1, 20)
+    places = arguments.output, arguments.sheets
+    print(report(model, arguments.name, arguments.split, *places, count=arguments.count))
 
 
 def _given(arguments: Namespace, *names: str) -> dict[str, Any]:

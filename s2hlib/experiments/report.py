@@ -4,25 +4,39 @@ import json
 from pathlib import Path
 
 from s2hlib.data import ccp
-from s2hlib.experiments import cuts, pairs, parser, speed
+from s2hlib.experiments import cuts, montage, pairs, parser, speed, tuning
 from s2hlib.files import replacing
 from s2hlib.pipeline import Sketch2Human
+from s2hlib.tuning.config import VARIANTS
 
 
-def report(model: Sketch2Human, name: str, split: str, folder: Path, sheets: Path) -> str:
+def report(
+    model: Sketch2Human, name: str, split: str, folder: Path, sheets: Path, count: int = 8
+) -> str:
     """Write `folder/name.json`, and return its text. Pictures go to `sheets`."""
     numbers, command = ccp.SPLITS[split], f"s2h evaluate {name} --split {split}"
     if name == "cuts":
         command, figures = "s2h evaluate cuts", cuts.evaluate(model, sheets)
     elif name == "speed":
         command, figures = "s2h evaluate speed", speed.evaluate(model)
+    elif name == "tuning-speed":
+        command, figures = "s2h evaluate tuning-speed", tuning.speed(model)
+    elif name in ("tuning", "tuning-variants", "reconstruction", "montage"):
+        command, picture = f"{command} -n {count}", sheets / f"{name}.png"
+        if name == "montage":
+            figures = montage.evaluate(model, numbers, count, picture)
+        elif name == "reconstruction":
+            figures = tuning.reconstruction(model, numbers[:count], picture)
+        else:
+            variants = ["cloth"] if name == "tuning" else list(VARIANTS)
+            figures = tuning.evaluate(model, numbers, count, variants, picture)
     elif name == "parser":
         figures = {"photos": len(numbers), **parser.evaluate(model.parser, numbers)}
     else:
         figures = {"pairs": len(numbers), **pairs.evaluate(model, numbers, sheets)}
     rounded = json.loads(json.dumps(figures), parse_float=lambda text: round(float(text), 3))
     text = json.dumps({"version": 1, "command": command, **rounded}, indent=2)
-    stem = name if split == "test" or name in ("cuts", "speed") else f"{name}-{split}"
+    stem = name if split == "test" or "--split" not in command else f"{name}-{split}"
     with replacing(folder / f"{stem}.json") as scratch:
         scratch.write_text(text + "\n")
     return text

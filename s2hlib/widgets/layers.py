@@ -2,7 +2,7 @@
 
 import html
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import asdict
 from functools import partial
 
@@ -16,7 +16,10 @@ from s2hlib import images, metrics
 from s2hlib.labels import REGION_COLOURS, Region
 from s2hlib.latent import on_white
 from s2hlib.pipeline import Sketch2Human
-from s2hlib.widgets.parents import Parent, Picker
+from s2hlib.reference import Reference
+from s2hlib.tuning.config import TuningConfig
+from s2hlib.tuning.file import TunedSource
+from s2hlib.widgets.parents import Parent, Picker, tuned_parent
 from s2hlib.widgets.transfer import explain, jpeg, png, static
 
 PRESETS = {"appearance": "Appearance target", "output": "Output", "geometry": "Geometry target"}
@@ -28,13 +31,19 @@ class Explorer(ui.VBox):
     The browser sends a slider's next value only when the kernel is idle, so none queue up.
     """
 
-    def __init__(self, model: Sketch2Human) -> None:
+    def __init__(self, model: Sketch2Human, tuned: TunedSource | None = None) -> None:
+        self.model, self.tuning = model, TuningConfig()
         self.generator, cuts = model.latent.generator, asdict(model.latent.cuts)
         styles = self.generator.config.styles
         self._busy = False
         self.geometry = Picker(model, "geometry", "person 0", self._updating)
         self.appearance = Picker(model, "appearance", "person 1", self._updating)
         self.mixed, self.parsing = ui.Image(format="jpeg"), ui.Image(format="png")
+        self.title, self.second_title = ui.HTML(), ui.HTML()
+        self.tuned = ui.Image(format="jpeg")
+        self.tune = ui.Button(description="Tune to this appearance", tooltip="Under a minute")
+        self.tune.on_click(self._tune)
+        self.progress = ui.FloatProgress(0, max=1)
         self.scores, self.message = ui.HTML(), ui.HTML()
 
         self.cut = ui.IntSlider(cuts["output"], 0, styles, description="Cut")
@@ -61,7 +70,10 @@ class Explorer(ui.VBox):
 
         super().__init__(self._arranged())
         self.add_class("s2h-explorer")
-        self._paint()
+        if tuned is None:
+            self._paint()
+        else:
+            self.appearance.add("tuned", tuned_parent(model, model.tuned(tuned)))
 
     def __repr__(self) -> str:
         return "Explorer()"
@@ -72,8 +84,8 @@ class Explorer(ui.VBox):
 
         results = box(
             "results",
-            box("column", ui.HTML("<h4>Mix</h4>"), self.mixed.add_class("s2h-mixed")),
-            box("column", ui.HTML("<h4>Parsing</h4>"), self.parsing),
+            box("column", self.title, self.mixed.add_class("s2h-mixed")),
+            box("column", self.second_title, self.parsing, self.tuned.add_class("s2h-tuned")),
             self.scores,
         )
         return [
@@ -84,6 +96,7 @@ class Explorer(ui.VBox):
             box("switches", ui.Label("Layers"), *self.switches),
             box("presets", ui.Label("Presets"), *self.presets.values()),
             box("sliders", self.blend, self.truncation),
+            box("tuning", ui.Label("Tuning"), self.tune, self.progress),
         ]
 
     @property
@@ -124,13 +137,43 @@ class Explorer(ui.VBox):
             self.cut.value, self.blend.value = cut, 0
             self._cut_moved(None)  # the slider may be there already, with layers switched by hand
 
+    def _tune(self, _: object) -> None:
+        """Tune to the appearance. Interrupting the kernel shows the work so far."""
+        parent, name = self.appearance.parent, self.appearance.menu.value
+        if parent.tuned:  # a second click, which waited while the first was tuning
+            return
+        with self._updating():
+            photo = parent.reference or Reference(parent.picture, parent.regions.astype(np.uint8))
+            session = self.model.tuning(photo, self.tuning)
+            try:
+                with suppress(KeyboardInterrupt):
+                    session.run(
+                        progress=lambda n: setattr(self.progress, "value", n / session.total)
+                    )
+            finally:
+                self.progress.value = 0
+            self.appearance.add(
+                f"{name}, tuned", tuned_parent(self.model, session.result(), parent.preview)
+            )
+
     @torch.no_grad()
     def _paint(self) -> None:
-        person = self.generator(self.code)
-        picture, regions = on_white(person)[0], person.regions[0].cpu().numpy()
-        self.picture = Image.fromarray(picture)
+        """The mix beside its parsing; or, for a tuned appearance, untuned beside tuned."""
+        tuned, person = self.appearance.parent.tuned, self.generator(self.code)
+        self.picture = Image.fromarray(picture := on_white(person)[0])
         self.mixed.value = jpeg(self.picture)  # sent first, so that it never waits for the scores
+        if tuned:
+            person = tuned.painter(self.code)
+            self.picture = Image.fromarray(picture := on_white(person)[0])
+            self.tuned.value = jpeg(self.picture)
+        regions = person.regions[0].cpu().numpy()
         self.parsing.value = png(images.paletted(regions, REGION_COLOURS))
+        self.title.value = f"<h4>{'Untuned' if tuned else 'Mix'}</h4>"
+        self.second_title.value = f"<h4>{'Tuned' if tuned else 'Parsing'}</h4>"
+        self.parsing.layout.display, self.tuned.layout.display = (
+            ("none", None) if tuned else (None, "none")
+        )
+        self.tune.disabled = tuned is not None
         self.scores.value = _table(picture, regions, self.geometry.parent, self.appearance.parent)
 
 

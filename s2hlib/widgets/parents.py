@@ -12,9 +12,12 @@ from PIL import Image, ImageOps
 from torch import Tensor
 
 from s2hlib import images
+from s2hlib.errors import InputError
 from s2hlib.latent import on_white
 from s2hlib.pipeline import TRUNCATION, Sketch2Human
+from s2hlib.reference import Reference
 from s2hlib.samples import DRAWINGS
+from s2hlib.tuning.file import Tuned
 from s2hlib.widgets.transfer import as_sketch, decode, jpeg, naming, unused
 
 Role = Literal["geometry", "appearance"]
@@ -29,23 +32,39 @@ class Parent:
     picture: np.ndarray  # uint8 (H, W, 3)
     regions: np.ndarray  # (H, W) of `Region`
     preview: bytes  # a JPEG of what the code came from
+    reference: Reference | None = None  # an uploaded photo
+    tuned: Tuned | None = None  # a generator that was tuned for this code
 
 
 @torch.no_grad()
 def encode(model: Sketch2Human, role: Role, source: int | np.ndarray) -> Parent:
     """The parent for a seed, or for a picture through the encoder of its role."""
-    latent = model.latent
+    latent, reference = model.latent, None
     if isinstance(source, int):
         code = latent.generator.sample(1, TRUNCATION, source)
     elif role == "geometry":
         code = latent.geometry(model.layout(as_sketch(model, source)))
     else:
-        code = latent.appearance(model.prepare(source))
+        code = latent.appearance(reference := model.prepare(source))
     person = latent.generator(code)
     picture = on_white(person)[0]
     shown = Image.fromarray(picture if isinstance(source, int) else source)
     preview = jpeg(ImageOps.pad(shown, (256, 512), color="white"))
-    return Parent(code, picture, person.regions[0].cpu().numpy(), preview)
+    return Parent(code, picture, person.regions[0].cpu().numpy(), preview, reference)
+
+
+@torch.no_grad()
+def tuned_parent(model: Sketch2Human, tuned: Tuned, preview: bytes | None = None) -> Parent:
+    """The parent for a tuned look. Without a `preview`, it shows the reconstruction."""
+    ours, theirs = (g.mapping.w_avg for g in (model.latent.generator, tuned.painter.generator))
+    if not torch.equal(ours, theirs):
+        raise InputError(
+            "the tuned file: made from another generator, so only `generate` can use it"
+        )
+    person = tuned.painter(tuned.appearance)
+    picture, regions = on_white(person)[0], person.regions[0].cpu().numpy()
+    preview = preview or jpeg(Image.fromarray(picture))
+    return Parent(tuned.appearance, picture, regions, preview, tuned=tuned)
 
 
 class Picker(ui.VBox):
@@ -86,7 +105,13 @@ class Picker(ui.VBox):
         for file in self.upload.value:
             self.upload.value = ()
             with self.updating(), naming(file["name"]):
-                name = unused(file["name"], self.menu.options)
-                self.known[name] = encode(self.model, self.role, decode(bytes(file["content"])))
-                self.menu.options = (*self.menu.options, name)
-                self.menu.value = name
+                self.add(
+                    file["name"], encode(self.model, self.role, decode(bytes(file["content"])))
+                )
+
+    def add(self, name: str, parent: Parent) -> None:
+        """Put a parent in the menu, and pick it."""
+        name = unused(name, self.menu.options)
+        self.known[name] = parent
+        self.menu.options = (*self.menu.options, name)
+        self.menu.value = name

@@ -1,0 +1,29 @@
+"""`s2h bench`."""
+
+import json
+from argparse import Namespace
+
+from s2hlib.device import best_device
+from s2hlib.errors import InputError, check_range
+from s2hlib.experiments import bench as experiment
+from s2hlib.files import replacing
+from s2hlib.fitting.folder import choose_models
+from s2hlib.stylegan.generator import Generator
+
+
+def bench(arguments: Namespace) -> None:
+    """Print the times, and write them to `--output` if that is given."""
+    check_range("batch", arguments.batch, 2, 256)
+    check_range("repeats", arguments.repeats, 1, 1000)
+    if arguments.output and arguments.output.suffix != ".json":
+        raise InputError(f"{arguments.output}: the name must end in .json")
+    if arguments.generator:
+        generator = choose_models(None, arguments.generator, "cpu").load(Generator, "generator")
+    else:
+        generator = experiment.random_generator()
+    result = experiment.bench(generator, best_device(), arguments.batch, arguments.repeats)
+    print(experiment.table(result))
+    if arguments.output:
+        with replacing(arguments.output) as scratch:
+            text = json.dumps({"version": 1, "command": "s2h bench", **result}, indent=2)
+            scratch.write_text(text + "\n")

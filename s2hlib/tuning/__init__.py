@@ -1,0 +1,1 @@
+"""Tuning the generator to one reference (Sketch2Human, Sections III-B and IV-C)."""
