@@ -28,7 +28,7 @@ import numpy as np
 import torch
 import torch.nn.functional as F
 
-from s2hlib import Sketch2Human, cells, renderer
+from s2hlib import Sketch2Human, cells, renderer, retoucher
 from s2hlib.course import check, curves, diagram, show, source
 from s2hlib.data.mannequin import Body, Figure, Head, random_mannequin, render
 from s2hlib.data.sample_drawings import SAMPLES
@@ -36,10 +36,12 @@ from s2hlib.device import one_hot, seeded, to_pictures
 from s2hlib.drawing import read_drawing
 from s2hlib.fabric import from_photo, from_swatch
 from s2hlib.frame import Frame
-from s2hlib.guided import face
+from s2hlib.guided import face, head
 from s2hlib.guided.composite import SHEEN
+from s2hlib.guided.folds import folds
 from s2hlib.guided.method import GuidedMethod
 from s2hlib.guided.proportions import WIDEST_FACE, plausible
+from s2hlib.guided.shading import lit_sides
 from s2hlib.labels import REGION_COLOURS, STAND_INS, STROKE_COLOURS, Region, name_of
 from s2hlib.layout import Layout, lay_out
 from s2hlib.nets.unet import UNet
@@ -93,7 +95,7 @@ diagram(
         "[fidelity]": (2, 0),
         "regions, lines": (3, 0),
         "one colour\nper region": (2, 1),
-        "[renderer]": (3, 1),
+        "[renderer,\nretoucher]": (3, 1),
         "light, skin,\nhair": (4, 1),
         "reference": (0, 2),
         "[parser]": (1, 2),
@@ -101,9 +103,9 @@ diagram(
         "[composite]": (4, 2),
         "picture": (5, 2),
     },
-    "drawing > [layout] > [fidelity] > regions, lines > [renderer] > light, skin,\nhair",
-    "light, skin,\nhair > [composite] > picture",
-    "reference > [parser] > one colour\nper region > [renderer]",
+    "drawing > [layout] > [fidelity] > regions, lines > [renderer,\nretoucher]",
+    "[renderer,\nretoucher] > light, skin,\nhair > [composite] > picture",
+    "reference > [parser] > one colour\nper region > [renderer,\nretoucher]",
     "[parser] > fabrics, face > [composite]",
 )
 source(GuidedMethod.paint)
@@ -247,6 +249,44 @@ print("on unseen figures, the error fell by more than a fifth:", bool(errors[1] 
 # goes into shading. Watch the limbs turn from paper cut-outs into tubes. Compare that with chapter
 # 5, where even the outline had to be learned.
 #
+# ## The retoucher: detail that could be anywhere
+#
+# The renderer's figure is smooth, and more training would not change that. Suppose a sleeve has one
+# fold, equally likely to lie in any of eight places. Which picture has the lowest expected error:
+# one with a fold somewhere, or one with none?
+
+# %%
+sleeves = 1 - 0.5 * torch.eye(8)  # eight sleeves of eight pixels, each dark in another place
+for name, painting in {"a fold": sleeves[3], "no fold": torch.ones(8)}.items():
+    print(f"{name}: expected error {(painting - sleeves).abs().mean():.3f}")
+
+# %% [markdown]
+# A fold in the wrong place is paid for twice, so a pixel loss teaches a network to paint none. A
+# critic (see the [primer](00b_primer.ipynb)) asks only whether a patch could be real, and flat
+# cloth could not. Critics are slow teachers, so we give them a small job. A second U-Net $V$, at
+# twice the renderer's resolution, may change nothing but brightness:
+#
+# $$Y' = (Y - b)\, g + b, \qquad g = \exp \tanh \tfrac{1}{2} V(Y, M, S, z).$$
+#
+# $Y$ is the renderer's grey level and $b$ lies a little below black. The gain $g$ stays between
+# $1/e$ and $e$, and $z$ is noise, from which $V$ can choose where a strand of hair goes. $S$ holds
+# the drawn lines. A line in a drawing is seldom a dark thread: it is a *step*, where one layer of
+# cloth ends over another. So $S$ is 1 on a line's lit side and -1 on its shaded side. In training
+# the photo says which is which. For a drawing, we light the upper left.
+#
+# Below are a skirt's lines, their steps $S$, and then folds of a third kind. Long, undrawn folds
+# are more than our critics could teach, so `folds` makes them by rule: it stretches noise along the
+# way that cloth hangs, reads it as a height, and lights it by its slope.
+
+# %%
+source(retoucher.retouch)
+skirt = layout_of(SAMPLES["skirt"])
+ink = np.float32(skirt.lines)
+steps = retoucher.relief(torch.as_tensor(ink)[None, None], torch.as_tensor(lit_sides(ink))[None])
+maps = 1 - ink, 0.5 + 0.5 * steps[0, 0].numpy(), 0.6 * folds(skirt.regions, seed=0)
+show([np.uint8(255 * np.where(skirt.regions, each, 0.8))[80:340] for each in maps], height=260)
+
+# %% [markdown]
 # ### Putting cloth under the light
 #
 # For a real fabric, the renderer is asked to paint plain grey cloth, and we keep only its light:
@@ -272,9 +312,10 @@ for name, level in {"pale": 180, "black": 10}.items():
 #
 # ## The face
 #
-# We notice the smallest distortion of a face, so it is never warped. It moves with its glasses and
-# hairline as one rigid piece: scaled, set on the drawn chin, and mirrored if the drawing looks the
-# other way. The *layout* gives way to fit it, and the renderer paints the neck and hair to match.
+# We notice the smallest distortion of a face, so brows, eyes, nose and mouth move as one rigid
+# piece: scaled, set on the drawn chin, and mirrored if the drawing looks the other way. Only the
+# forehead and cheeks stretch, to meet the drawn hairline. Where that is not enough, the *layout*
+# gives way, and the renderer paints the neck and hair to match.
 # With no reference, or one seen from behind, a small StyleGAN of heads supplies the face.
 #
 # These are the piece, the layout reshaped around it, the share of each pixel that is taken from the
@@ -282,7 +323,7 @@ for name, level in {"pale": 180, "black": 10}.items():
 
 # %%
 piece = face.Face.cut_from(reference.photo, reference.regions)
-fitted = face.fit(piece, layout.regions)
+fitted = head.fit(piece, layout.regions)
 maps = REGION_COLOURS[fitted.regions], np.uint8(255 * fitted.alpha)
 guided = np.array(results[1])
 result = layout.frame.scaled(guided.shape[:2]).crop(guided, layout.regions.shape)
@@ -305,7 +346,6 @@ wishes = [
     {"wear": {"skirt": tartan, "top": "ivory"}, "scale": {"skirt": 2}},
     {"wear": {"top": floral, "skirt": "#2f4f3f"}},
 ]
-skirt = layout_of(SAMPLES["skirt"])
 show([model.generate(skirt, reference, size=512, **wish) for wish in wishes], height=288)
 
 # %% [markdown]
@@ -359,9 +399,8 @@ drawing_pad(model)
 #
 # What we lose is the generator's knowledge of people. A misread region is dressed faithfully in the
 # wrong cloth, until you correct the layout. A logo or a pocket is not a fabric, and does not carry
-# over. A rigid face cannot turn to a profile. Stripes do not follow a bent sleeve. And the shipped
-# renderer works at 256×128 and was trained without critics, so its skin, hands and hair are soft:
-# expect a fashion illustration, and not a photograph.
+# over. A rigid face cannot turn to a profile. Stripes do not follow a bent sleeve. Undrawn folds
+# and fingers follow rules, not the pose. Expect a good illustration, and not a photograph.
 #
 # ## Exercises
 #

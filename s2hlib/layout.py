@@ -17,7 +17,7 @@ from s2hlib.device import device_of, one_hot
 from s2hlib.drawing import SIZE, find_figure
 from s2hlib.errors import InputError
 from s2hlib.frame import Frame
-from s2hlib.labels import REGION_COLOURS, Region, Stroke
+from s2hlib.labels import REGION_COLOURS, STROKE_OF, Region, Stroke
 from s2hlib.nets.blocks import scale_to
 from s2hlib.nets.unet import UNet, UNetConfig
 from s2hlib.outfits import one_outfit, without_half_jacket
@@ -84,8 +84,23 @@ def lay_out(network: UNet, strokes: np.ndarray) -> np.ndarray:
     channels = stroke_channels(torch.as_tensor(strokes, device=device_of(network))[None])
     logits, mirrored = network(torch.cat([channels, channels.flip(3)]))
     belief = scale_to(((logits + mirrored.flip(2)) / 2)[None], strokes.shape).softmax(1)
-    regions = snap(one_outfit(belief[0].contiguous().cpu().numpy()), strokes)
+    possible = as_coloured(belief[0].contiguous().cpu().numpy(), strokes)
+    regions = snap(one_outfit(possible), strokes)
     return joined(without_half_jacket(regions))
+
+
+def as_coloured(belief: np.ndarray, strokes: np.ndarray) -> np.ndarray:
+    """Probabilities (18, H, W) with no hat or glasses on a head that is coloured without them."""
+    top = np.flatnonzero(strokes.any(1)).min(initial=len(strokes))
+    head = np.bincount(strokes[top : top + len(strokes) // 6].ravel(), minlength=len(Stroke))
+    if head[Stroke.PLAIN] > 0.1 * head[1:].sum():
+        return belief
+    belief = belief.copy()
+    for worn, under in ((Region.HAT, Region.HAIR), (Region.GLASSES, Region.FACE)):
+        if not (strokes == STROKE_OF[worn]).any():
+            belief[under] += belief[worn]
+            belief[worn] = 0
+    return belief
 
 
 def joined(regions: np.ndarray) -> np.ndarray:

@@ -5,9 +5,11 @@ import numpy as np
 from scipy.spatial.distance import cdist
 
 from s2hlib.frame import resize
-from s2hlib.labels import GARMENTS
+from s2hlib.labels import GARMENTS, Region
 
 GRID = (56, 28)
+SMALL = (Region.GLASSES, Region.BELT)
+FINE, BROAD = 1 / 800, 1 / 400  # blurs for small things and for the rest, in picture heights
 
 
 def whole_garments(belief: np.ndarray, picture: np.ndarray) -> np.ndarray:
@@ -36,7 +38,10 @@ def whole_garments(belief: np.ndarray, picture: np.ndarray) -> np.ndarray:
 
 
 def on_edges(belief: np.ndarray, picture: np.ndarray) -> np.ndarray:
-    """The likeliest regions, after a guided filter (He et al. 2010) pulls them onto edges."""
+    """The likeliest regions, after a guided filter (He et al. 2010) pulls them onto edges.
+
+    It also pulls them onto the street's clutter, so their outlines are then smoothed.
+    """
     window = (2 * max(1, len(picture) // 300) + 1,) * 2
     guide = cv2.cvtColor(picture, cv2.COLOR_RGB2GRAY).astype(np.float32) / 255
     mean = cv2.blur(guide, window)
@@ -47,6 +52,7 @@ def on_edges(belief: np.ndarray, picture: np.ndarray) -> np.ndarray:
         local = cv2.blur(share, window)
         slope = (cv2.blur(guide * share, window) - mean * local) / variance
         share = cv2.blur(slope, window) * guide + cv2.blur(local - slope * mean, window)
+        share = cv2.GaussianBlur(share, (0, 0), len(picture) * (FINE if region in SMALL else BROAD))
         regions[share > best] = region
         np.maximum(best, share, out=best)
     return regions

@@ -20,7 +20,7 @@ BLACK = -1.2  # where brightness is counted from: even black cloth reflects a li
 
 def slopes(maps: Tensor, blur: float) -> Tensor:
     """The gradient (B, 2, H, W), down and across, of maps (B, 1, H, W) after a blur."""
-    smooth = gaussian_blur(maps, [2 * round(2.5 * blur) + 1], [blur])
+    smooth = gaussian_blur(maps, [2 * round(2.5 * blur) + 1] * 2, [blur])
     return torch.cat(torch.gradient(smooth, dim=(2, 3)), 1)
 
 

@@ -9,13 +9,14 @@ from s2hlib.device import device_of, to_tensor
 from s2hlib.drawing import SIZE, thin
 from s2hlib.edges import tidied
 from s2hlib.frame import Frame
-from s2hlib.labels import Stroke
+from s2hlib.labels import STROKE_OF, Region, Stroke
 from s2hlib.nets.pix2pixhd import Pix2PixHD
 from s2hlib.strokes import borders, inner, stroke_labels
 
 # Whose colour a shared border takes, weakest first: what is worn lies over what is bare.
 _ORDER = "PAPER PLAIN TORSO_SKIN FOOT HAND GARMENT FACE HAIR SHOE HAT GLASSES"
 RANK = torch.tensor([[_ORDER.split().index(stroke.name) for stroke in Stroke]])
+FAINTEST = 10.0  # the least step in Lab between two garments that can be seen
 
 
 @torch.no_grad()
@@ -30,6 +31,26 @@ def extract(sketcher: Pix2PixHD, photo: np.ndarray, regions: np.ndarray) -> np.n
     lines = thin(frame.paste(folds.astype(np.float32), 0) > 0.4)
     pen = np.ones((max(2, round(frame.height / 330)),) * 2, np.uint8)
     maps = torch.as_tensor(regions)[None]
-    strokes = cv2.dilate(lines, pen[:2, :2]) | borders(maps)[0].numpy()
+    strokes = cv2.dilate(lines, pen[:2, :2]) | visible_borders(photo, regions, frame.height)
     labelled = strokes * stroke_labels(maps, RANK)[0].byte().numpy()
     return np.where(labelled > 0, labelled, cv2.dilate(labelled, pen[1:, 1:]))
+
+
+def visible_borders(photo: np.ndarray, regions: np.ndarray, height: int) -> np.ndarray:
+    """The borders (H, W) between regions, less those in cloth where the photo shows no edge.
+
+    A parser that is torn between a dress and a skirt cuts the garment in two. Nobody would draw
+    that. `height` is the person's frame's, in pixels.
+    """
+    drawn, sure = borders(torch.as_tensor(np.stack([regions, STROKE_OF[regions]]))).numpy()
+    reach = cv2.getStructuringElement(cv2.MORPH_ELLIPSE, (max(3, height // 100) | 1,) * 2)
+    smooth = cv2.GaussianBlur(photo, (0, 0), height / 350)
+    lab = cv2.cvtColor(smooth / np.float32(255), cv2.COLOR_RGB2Lab)
+    step = np.linalg.norm(cv2.morphologyEx(lab, cv2.MORPH_GRADIENT, reach), axis=2)
+    square = np.ones((3, 3), np.uint8)
+    pair = cv2.dilate(regions, square).astype(int) * len(Region) + cv2.erode(regions, square)
+    doubtful = drawn & ~sure
+    for key in np.unique(pair[doubtful]):
+        border = doubtful & (pair == key)
+        sure |= border & (np.median(step[border]) > FAINTEST)
+    return sure

@@ -9,12 +9,16 @@ from s2hlib import InputError, images, metrics
 from s2hlib.data.mannequin import Body, Figure, render
 from s2hlib.data.sample_drawings import SAMPLES, draw
 from s2hlib.frame import Frame
-from s2hlib.guided.face import pose_of
+from s2hlib.guided.face import Face, pose_of
+from s2hlib.guided.folds import folds
+from s2hlib.guided.hands import fingers
+from s2hlib.guided.head import fit
 from s2hlib.guided.proportions import plausible
-from s2hlib.labels import GARMENTS, REGION_COLOURS, Region
-from s2hlib.layout import Layout, joined
+from s2hlib.labels import GARMENTS, REGION_COLOURS, Region, Stroke
+from s2hlib.layout import Layout, as_coloured, joined
 from s2hlib.outfits import one_outfit, without_half_jacket
 from s2hlib.samples import DRAWINGS, SWATCHES
+from s2hlib.sketching import visible_borders
 
 TROUSERS = DRAWINGS["trousers"]
 
@@ -145,3 +149,66 @@ def test_loose_parts_are_tied_on():
     assert cv2.connectedComponents(np.uint8(whole > 0))[0] == 2
     assert set(whole[13:19].ravel()) == {0, Region.TORSO_SKIN}
     assert metrics.silhouette_iou(whole, regions) > 0.8
+
+
+def head_with_forehead(top):
+    regions = np.zeros((512, 256), np.uint8)
+    regions[110:490, 90:166] = Region.DRESS
+    cv2.circle(regions, (128, 70), 42, Region.HAIR, -1)
+    cv2.ellipse(regions, (128, 76), (21, 32), 0, 0, 360, Region.FACE, -1)
+    regions[:top][regions[:top] == Region.FACE] = Region.HAIR
+    return regions
+
+
+def test_a_forehead_gives_but_the_features_do_not():
+    theirs, drawn = head_with_forehead(56), head_with_forehead(46)
+    rows = np.indices(theirs.shape)[0]
+    face = Face.cut_from(np.uint8(np.dstack([2 * rows.clip(0, 127)] * 3)), theirs)
+    fitted = fit(face, drawn)
+    assert np.flatnonzero((fitted.regions == Region.FACE).any(1))[0] == pytest.approx(46, abs=2)
+    changed = np.abs(fitted.face.picture.astype(int) - face.picture).max(2) > 1
+    side = len(changed)
+    features = changed[
+        round(0.45 * side) : round(0.62 * side), round(0.44 * side) : round(0.56 * side)
+    ]
+    assert changed.any() and not features.any()
+
+
+def test_drawn_glasses_cover_the_eyes(model):
+    regions = head_with_forehead(46)
+    bare = np.asarray(model.generate(REGION_COLOURS[regions], size=512).convert("L"))
+    regions[68:78, 108:149] = Region.GLASSES
+    shaded = np.asarray(model.generate(REGION_COLOURS[regions], size=512).convert("L"))
+    assert (shaded[60:90, 112:144] < 60).mean() > (bare[60:90, 112:144] < 60).mean() + 0.2
+
+
+def test_a_coloured_head_gets_no_glasses_that_were_not_drawn():
+    belief = np.zeros((len(Region), 60, 30), np.float32)
+    belief[Region.GLASSES] = 1
+    for colour, found in ((Stroke.FACE, Region.FACE), (Stroke.PLAIN, Region.GLASSES)):
+        assert (as_coloured(belief, np.full((60, 30), colour, np.uint8)).argmax(0) == found).all()
+
+
+def test_a_skirt_hangs_in_upright_folds():
+    regions = render(SAMPLES["gown"]).regions
+    light = folds(regions, 0)
+    assert (light[regions != Region.DRESS] == 1).all()
+    down, across = (np.abs(np.diff(light[380:450, 110:146], axis=axis)).mean() for axis in (0, 1))
+    assert across > 3 * down > 0
+
+
+def test_fingers_lie_along_the_end_of_a_bent_arm():
+    regions = np.zeros((120, 90), np.uint8)
+    regions[10:90, 10:22] = regions[78:90, 10:80] = Region.ARM
+    light = fingers(regions, np.zeros_like(regions))
+    assert (light[:, :55] == 1).all()
+    assert np.ptp(light[78:90, 76]) > 0.2 > 10 * np.ptp(light[83, 72:79])
+    assert (fingers(regions, regions > 0) == 1).all()  # drawn fingers are left alone
+
+
+def test_a_sketch_leaves_out_a_border_that_nobody_could_see():
+    regions = np.zeros((300, 100), np.uint8)
+    regions[20:100, 20:80], regions[100:200, 20:80], regions[200:280, 20:80] = 9, 11, 12
+    photo = np.full((300, 100, 3), 200, np.uint8)
+    photo[200:] = 40
+    assert np.flatnonzero(visible_borders(photo, regions, 300)[25:270, 50]).tolist() == [174, 175]

@@ -1,4 +1,4 @@
-"""Moving a face, with its glasses and hairline, onto a drawn head as one rigid piece."""
+"""Finding a face, and cutting it out with its glasses and hairline."""
 
 from dataclasses import dataclass, replace
 from typing import NamedTuple
@@ -7,11 +7,12 @@ import cv2
 import numpy as np
 from scipy import ndimage
 
-from s2hlib.frame import Frame
+from s2hlib.frame import Frame, resize, resize_labels
 from s2hlib.labels import HEAD, Region
 
 FEATURES = (Region.FACE, Region.GLASSES)
-SPAN = 3.0  # a piece is a square this many face widths across
+SPAN = 3.0  # a piece is a square this many face sizes across
+USUAL = 0.086  # in CCP, the square root of an uncovered face's area, over its owner's height
 
 
 class Pose(NamedTuple):
@@ -23,10 +24,11 @@ class Pose(NamedTuple):
     height: float
     area: float
     turn: float  # in face widths: positive when it looks towards the right of the picture
+    size: float  # the square root of its area, with an allowance for what the hair hides
 
-    def box(self, width: float, canvas: tuple[int, int]) -> Frame:
-        """The square of a piece whose face is `width` wide and rests on this chin."""
-        return Frame.centred(self.chin - 0.6 * width, self.middle, SPAN * width, 1.0, canvas)
+    def box(self, size: float, canvas: tuple[int, int]) -> Frame:
+        """The square of a piece whose face has this `size` and rests on this chin."""
+        return Frame.centred(self.chin - 0.6 * size, self.middle, SPAN * size, 1.0, canvas)
 
 
 def pose_of(regions: np.ndarray) -> Pose | None:
@@ -44,9 +46,11 @@ def pose_of(regions: np.ndarray) -> Pose | None:
     level = regions[(top + chin) // 2 : chin + round(0.3 * width)]
     behind = np.nonzero(np.isin(level, (*HEAD, Region.TORSO_SKIN)))[1]
     turn = (columns.mean() - behind.mean()) / width
-    return Pose(
-        float(chin), float(columns.mean()) + 0.5, width, float(chin - top), len(rows), float(turn)
-    )
+    # A face that is small for its body is partly hidden, as far as there is hair to hide it.
+    seen, hair = len(rows) ** 0.5, np.isin(regions[:chin], (Region.HAIR, Region.HAT)).sum()
+    most = min(1.6, (1 + 0.4 * hair / len(rows)) ** 0.5)
+    size = seen * np.clip(USUAL * np.ptp(np.flatnonzero(regions.any(1))) / seen, 0.92, most) ** 0.8
+    return Pose(*map(float, (chin, columns.mean() + 0.5, width, chin - top, len(rows), turn, size)))
 
 
 @dataclass(frozen=True)
@@ -62,8 +66,23 @@ class Face:
         """The face of a parsed photo, if it shows one."""
         if (pose := pose_of(regions)) is None:
             return None
-        box = pose.box(pose.width, regions.shape)
+        box = pose.box(pose.size, regions.shape)
         return cls(box.cut(photo, 255), box.cut(regions), pose)
+
+    @property
+    def eyes(self) -> float:
+        """How far the eyes are above the chin, in face sizes: at the darkest band, or glasses."""
+        side, middle = 60, slice(23, 37)
+        grey = cv2.cvtColor(resize(self.picture, (side, side)), cv2.COLOR_RGB2GRAY)
+        heights = 0.6 + SPAN * (0.5 - (np.arange(side) + 0.5) / side)
+        regions = resize_labels(self.regions, (side, side))
+        if (glasses := np.nonzero(regions == Region.GLASSES)[0]).size:
+            return float(heights[glasses].mean())
+        skin = regions[:, middle] == Region.FACE
+        light = (grey[:, middle] * skin).sum(1) / np.maximum(skin.sum(1), 1)
+        hollow = ndimage.gaussian_filter1d(light, 1) / (np.roll(light, -3) + 1)  # over the cheeks
+        likely = (abs(heights - 0.76) < 0.12) & (skin.mean(1) > 0.6)
+        return float(heights[likely][hollow[likely].argmin()]) if likely.any() else 0.72
 
     def mirrored(self) -> "Face":
         """The same face, looking the other way."""
@@ -71,57 +90,3 @@ class Face:
         return replace(
             self, picture=self.picture[:, ::-1], regions=self.regions[:, ::-1], pose=pose
         )
-
-
-class Fitted(NamedTuple):
-    """A face on a drawn head. Maps have the layout's size."""
-
-    face: Face
-    box: Frame
-    regions: np.ndarray  # the layout, with the drawn face reshaped to this one
-    known: np.ndarray  # bool: the pixels that the renderer is given
-    alpha: np.ndarray  # float: how much of the final picture is the photo
-
-
-def fit(face: Face, drawn: np.ndarray) -> Fitted | None:
-    """Put a face on the head of a layout (H, W). None if the figure is seen from behind."""
-    if (pose := pose_of(drawn)) is None:
-        return None
-    if pose.turn * face.pose.turn < 0 and min(abs(pose.turn), abs(face.pose.turn)) > 0.03:
-        face = face.mirrored()
-    bald = np.isin(drawn, (Region.HAIR, Region.HAT)).sum() < 0.1 * pose.area
-    by_width, by_area = pose.width / face.pose.width, (pose.area / face.pose.area) ** 0.5
-    scale = 0.92 * by_width if bald else np.clip(by_area, 0.9 * by_width, 1.1 * by_width)
-    head_height = pose.chin - np.flatnonzero(drawn.any(1))[0]
-    scale = min(scale, 0.88 * head_height / face.pose.height)  # a round head takes no taller face
-    if bald:  # the photo's hair comes too, and has to fit under the frame's top
-        crown = np.flatnonzero(np.isin(face.regions, HEAD).any(1))[0] / len(face.regions)
-        scale = min(scale, (pose.chin - 2) / ((0.6 + SPAN * (0.5 - crown)) * face.pose.width))
-    box = pose.box(scale * face.pose.width, drawn.shape)
-    moved = box.paste_labels(face.regions)
-
-    # Rub out the drawn face. What lay around it closes in, except where the photo knows better.
-    old = drawn == Region.FACE
-    if (moved == Region.GLASSES).any():
-        old |= drawn == Region.GLASSES
-    around = ndimage.distance_transform_edt(
-        np.isin(drawn, FEATURES), return_distances=False, return_indices=True
-    )
-    regions = np.where(old, drawn[tuple(around)], drawn)
-    regions[old & np.isin(moved, (Region.HAIR, Region.HAT))] = Region.HAIR
-    regions[old & (moved == Region.TORSO_SKIN)] = Region.TORSO_SKIN
-    if bald:  # a blank head is a designer's shorthand, not a shaved one
-        regions[(regions == Region.BACKGROUND) & (moved == Region.HAIR)] = Region.HAIR
-    free = old | np.isin(drawn, (Region.BACKGROUND, Region.HAIR, Region.TORSO_SKIN))
-    new = np.isin(moved, FEATURES) & free
-    regions[new] = moved[new]
-
-    # The photo's hair and neck fade into the painted ones, over a fraction of the face's width.
-    away = cv2.distanceTransform((~new).astype(np.uint8), cv2.DIST_L2, 3) / pose.width
-    shared = (moved == regions) & np.isin(regions, (Region.HAIR, Region.TORSO_SKIN))
-    reach = np.where(regions == Region.HAIR, 2.0 if bald else 0.3, 0.12)
-    usable = (new | shared).astype(np.uint8)
-    depth = cv2.distanceTransform(usable, cv2.DIST_L2, 3)
-    alpha = np.clip(1.3 - away / reach, 0, 1) * np.clip((depth - 0.5) / 2, 0, 1)
-    known = cv2.erode(new.astype(np.uint8), np.ones((3, 3), np.uint8)) > 0
-    return Fitted(face, box, regions, known, np.maximum(alpha, known).astype(np.float32))

@@ -3,18 +3,15 @@
 from collections.abc import Mapping
 from functools import cached_property
 
-import cv2
 import numpy as np
-import torch
 
-from s2hlib import fabric, renderer
-from s2hlib.device import device_of, one_hot, to_tensor
-from s2hlib.drawing import thin
+from s2hlib import fabric
 from s2hlib.errors import InputError
 from s2hlib.fabric import Fabric
 from s2hlib.frame import Size
-from s2hlib.guided import face, wardrobe
+from s2hlib.guided import face, head, wardrobe
 from s2hlib.guided.composite import composite
+from s2hlib.guided.shading import shade
 from s2hlib.guided.strangers import stranger
 from s2hlib.labels import SKIN, Region
 from s2hlib.layout import Layout
@@ -33,6 +30,7 @@ class GuidedMethod:
     def __init__(self, models: Models) -> None:
         self.models = models
         self.renderer = models.load(UNet, "renderer")
+        self.retoucher = models.load(UNet, "retoucher")
 
     @cached_property
     def head_generator(self) -> Generator:
@@ -50,7 +48,7 @@ class GuidedMethod:
     ) -> np.ndarray:
         """The person in the layout's frame, uint8 (*size, 3)."""
         owner, piece = self._face(wear.get(Region.FACE), reference, seed)
-        fitted = face.fit(piece, layout.regions) if piece else None
+        fitted = head.fit(piece, layout.regions) if piece else None
         regions = fitted.regions if fitted else layout.regions
 
         sources: dict[Region, Reference | Fabric] = {}
@@ -63,7 +61,7 @@ class GuidedMethod:
         if fitted and wear.get(Region.HAIR, sources[Region.HAIR]) is not owner:
             fitted = fitted._replace(alpha=fitted.alpha * (regions != Region.HAIR))
 
-        painted = self.shade(regions, layout.lines, looks, fitted)
+        painted = shade((self.renderer, self.retoucher), regions, layout.lines, looks, fitted, seed)
         return composite(painted, regions, looks, fitted, size, seed)
 
     def _face(
@@ -78,38 +76,3 @@ class GuidedMethod:
             return reference, piece
         owner = stranger(self.head_generator, seed, reference)
         return owner, face.Face.cut_from(owner.photo, owner.regions)
-
-    @torch.no_grad()
-    def shade(
-        self,
-        regions: np.ndarray,
-        lines: np.ndarray,
-        looks: Mapping[Region, wardrobe.Look],
-        fitted: face.Fitted | None,
-    ) -> np.ndarray:
-        """Run the renderer, with plain grey for each fabric: float (H, W, 3) in [0, 255]."""
-        cues = np.zeros((len(Region), 4), np.float32)
-        cues[Region.BACKGROUND] = 1, 1, 1, -1.53  # white, and as flat as `colour_cues` can report
-        for region, look in looks.items():
-            cues[region] = look.cue
-            if look.fabric:  # dark cloth shines and pale cloth casts shadows, so keep the tone
-                cues[region, :3] = np.clip(np.mean(look.fabric.colour) / 127.5 - 1, -0.4, 0.4)
-                cues[region, 3] = renderer.PLAIN
-        photo, known = np.zeros((*regions.shape, 3), np.uint8), np.zeros(regions.shape, bool)
-        if fitted:
-            photo, known = fitted.box.paste(fitted.face.picture), fitted.known
-        lines = lines & ~np.isin(regions, face.FEATURES)
-
-        device = device_of(self.renderer)
-        labels, colours, ink, given = (
-            torch.as_tensor(array, device=device)[None] for array in (regions, cues, lines, known)
-        )
-        masks, pixels = one_hot(labels, len(Region)), to_tensor(photo, device)
-        picture = renderer.render(
-            self.renderer, masks, colours, ink[None].float(), pixels, given[None].float()
-        )
-        levels = (127.5 * (picture[0] + 1)).clamp(0, 255).permute(1, 2, 0).cpu().numpy()
-        seams = cv2.GaussianBlur(
-            thin(lines).astype(np.float32), (0, 0), 0.6
-        )  # finer than it paints
-        return np.ascontiguousarray(levels * (1 - 0.3 * seams[..., None]))

@@ -1,4 +1,4 @@
-"""Detail that the renderer is too small to paint: draped prints, strands of hair, real shoes.
+"""Detail that the renderer is too small to paint: draped prints, strands of hair, shoes, lenses.
 
 Each function is given a mask (H, W) in the layout's frame, and a `Box` of the final picture.
 """
@@ -95,11 +95,10 @@ def strands(head: np.ndarray, box: Box, seed: int) -> np.ndarray:
 
 
 def stretched(photo: np.ndarray, source: np.ndarray, mask: np.ndarray, box: Box) -> np.ndarray:
-    """A photo's largest thing under `source`, such as a shoe, fitted to each part of `mask`."""
-    _, pieces, stats, _ = cv2.connectedComponentsWithStats(source.astype(np.uint8))
-    largest = 1 + stats[1:, cv2.CC_STAT_AREA].argmax()
-    left, top, width, height = stats[largest, :4]
-    here = slice(top, top + height), slice(left, left + width)
+    """The larger of a photo's shoes under `source`, fitted to each shoe of `mask`."""
+    pieces = _shoes(source)
+    largest = 1 + np.bincount(pieces[source])[1:].argmax()
+    here = ndimage.find_objects(pieces)[largest - 1]
     depth = cv2.distanceTransform(np.pad(pieces[here] == largest, 1).view(np.uint8), cv2.DIST_L2, 3)
     rim = depth[1:-1, 1:-1] < 0.25 * depth.max()  # where the street shows through
     nearest = ndimage.distance_transform_edt(rim, return_distances=False, return_indices=True)
@@ -107,8 +106,41 @@ def stretched(photo: np.ndarray, source: np.ndarray, mask: np.ndarray, box: Box)
 
     result = np.empty((*box.size, 3), np.float32)
     result[:] = thing.mean((0, 1))
-    parts, _ = ndimage.label(box.enlarged(mask.astype(np.float32)) > 0)
+    parts = _shoes(box.enlarged(mask.astype(np.float32)) > 0)
     for index, span in enumerate(ndimage.find_objects(parts), 1):
         inside = parts[span] == index
         result[span][inside] = resize(thing, inside.shape)[inside]
     return result
+
+
+def _shoes(mask: np.ndarray) -> np.ndarray:
+    """Number a mask's shoes from 1. A single wide piece is a pair that touch."""
+    pieces, count = ndimage.label(mask)
+    left, _, width, height = cv2.boundingRect(mask.astype(np.uint8))
+    if count == 1 and width > max(4, 0.6 * height):
+        pieces[:, left + width // 2 :] *= 2
+    return pieces
+
+
+def sunglasses(face: np.ndarray, mask: np.ndarray, tint: np.ndarray, box: Box) -> np.ndarray:
+    """A `face` (*size, 3) behind two glossy lenses, with the size, tilt and outline of a mask."""
+    points = np.argwhere(mask).astype(np.float32)
+    slope = 0.7 * np.cov(points.T)[0, 1] / (points[:, 1].var() + 1) if len(points) > 1 else 0
+    half_width = np.ptp(points[:, 1]) / 2 + 1
+    half_height = max(1.15 * len(points) / (4 * half_width), 0.3 * half_width)
+    y, x = box.grid()
+    y, x = y - points[:, 0].mean(), x - (points[:, 1].min() + points[:, 1].max()) / 2
+    v, u = (y - slope * x) / half_height, (x + slope * y) / half_width
+    side = (np.abs(u) - 0.55) / 0.47
+    lenses = 1 - (np.abs(side) ** 2.6 + np.abs(v) ** np.where(v < 0, 4, 2.2)) ** (1 / 2.6)
+    drawn = box.enlarged(cv2.GaussianBlur(mask.astype(np.float32), (0, 0), 1))
+    depth = half_height * np.minimum(lenses, 1.2 * drawn + 0.1)
+    depth = np.maximum(depth, np.minimum(4 * (drawn - 0.5), half_width * (np.abs(u) - 0.2)))
+    bridge = np.minimum(0.8 - half_height * np.abs(v + 0.45), half_width * (1 - np.abs(u)))
+    cover, glass = (
+        np.clip(d * box.zoom + 0.5, 0, 1)[..., None]
+        for d in (np.maximum(depth, bridge), depth - 1.1)
+    )
+    glint = 70 * np.exp(-(((u + 0.75) % 1.1 - 0.05) ** 2) / 0.01 - (v + 0.35) ** 2 / 0.08)
+    through = 0.5 * tint + face * (0.17 + 0.1 * v.clip(-1, 1))[..., None] + glint[..., None]
+    return face + cover * (0.45 * tint + glass * (through - 0.45 * tint) - face)

@@ -11,13 +11,14 @@ from PIL import ImageColor
 
 from s2hlib import images
 from s2hlib.errors import InputError, check_range
-from s2hlib.fabric import Fabric
+from s2hlib.fabric import Fabric, from_colour
 from s2hlib.labels import GARMENTS, SKIN, Region, name_of, region_named
 from s2hlib.reference import Reference
 
 log = logging.getLogger("s2hlib")
 CLOTH = (*GARMENTS, Region.SCARF)
 SMOOTH_SKIN = 0.4  # the contrast cue of a bare limb
+STRAW = (200, 170, 125)  # the hat for someone who has none, and wears a print
 Wearable = images.Source | Reference | Fabric
 
 
@@ -47,9 +48,13 @@ def look_from(source: Reference | Fabric, region: Region) -> Look:
         return Look(cue, None if region in (*SKIN, Region.HAIR, Region.GLASSES) else source)
     if region in SKIN:
         return Look(_skin(source.cues, region))
-    if region in (Region.SHOE, Region.BAG) and source.has(region):
+    if region == Region.SHOE and source.has(region):
         return Look(source.cues[region], thing=(source.photo, source.regions == region))
-    return Look(source.cues[region], source.fabric(region) if region in CLOTH else None)
+    if region == Region.HAT and not source.has(region):
+        cloth = source.fabric(region)
+        return look_from(cloth if cloth and cloth.kind == "plain" else from_colour(STRAW), region)
+    woven = region in CLOTH or (region in (Region.HAT, Region.BAG) and source.has(region))
+    return Look(source.cues[region], source.fabric(region) if woven else None)
 
 
 def _skin(cues: np.ndarray, region: Region) -> np.ndarray:

@@ -16,7 +16,7 @@ from s2hlib import renderer, retoucher
 from s2hlib.data import augment
 from s2hlib.data.people import People
 from s2hlib.device import constant, one_hot, to_pictures, to_tensor
-from s2hlib.labels import GARMENTS, Region
+from s2hlib.labels import GARMENTS, SKIN, Region
 from s2hlib.losses import Balance, fooling, hinge
 from s2hlib.muon import Muon
 from s2hlib.nets.critics import PixelCritic, ProjectedCritic
@@ -25,7 +25,7 @@ from s2hlib.retoucher import BLACK
 from s2hlib.stages.stage import Setup, Stage
 from s2hlib.statistics import colour_cues, paint, present
 from s2hlib.strokes import grow, inner, patches
-from s2hlib.training import Batch, Phase, Terms, adam, trainable
+from s2hlib.training import Batch, Phase, Terms, trainable
 from s2hlib.warps import uniform
 
 CLOTH = (*GARMENTS, Region.SCARF)
@@ -37,6 +37,7 @@ INTEREST = dict.fromkeys(GARMENTS, 1.0) | {
     Region.SHOE: 0.1,
     Region.HAT: 0.2,
 }
+KINDS = (CLOTH, (Region.HAIR,), SKIN, (Region.SHOE, Region.BAG, Region.HAT, Region.LEGWEAR))
 PRINTED = 0.25  # a higher contrast cue than this is a print's
 DARKEST = -0.72  # darker cloth than this is black
 
@@ -46,8 +47,8 @@ class RetoucherTraining:
     batch: int = 32
     side: int = 128  # of a crop, in a person 512 pixels tall
     rate: float = 1.5e-3
-    critic_rate: float = 1e-3
-    sharpness: float = 1.0  # each critic's pull, relative to that of the loss that it joins
+    critic_rate: float = 3e-3
+    sharpness: float = 2.5  # each critic's pull, relative to that of the loss that it joins
 
 
 class RetoucherStage(Stage):
@@ -60,11 +61,11 @@ class RetoucherStage(Stage):
         self.real, self.smooth, self.cues, self.shown = self.examples()
         interest = constant(tuple(INTEREST.get(region, 0.0) for region in Region), self.device)
         self.odds = (self.shown * interest).flatten()
-        self.pixels = self.helper(PixelCritic((1 + retoucher.HINTS, 32, 64, 96, 128)))
+        self.pixels = self.helper(PixelCritic((len(KINDS) + 2, 32, 64, 96, 128)))
         self.features = self.helper(ProjectedCritic())
         self.phases = [
             Phase(Muon(self.network.parameters(), config.rate, 0.6), self.painter_loss),
-            Phase(adam(trainable(self.helpers), config.critic_rate, 0.0), self.critic_loss),
+            Phase(Muon(trainable(self.helpers), config.critic_rate, 0.3), self.critic_loss),
         ]
 
     @torch.no_grad()
@@ -133,15 +134,13 @@ class RetoucherStage(Stage):
         return {
             "l1": 6 * F.l1_loss(fake, real),
             "resnet": 0.5 * torch.stack(gaps).sum(),
-            "pixels": 0.1 * fooling(self.pixels(_with_hints(shown, batch["hints"]))),
+            "pixels": 0.1 * fooling(self.pixels(_detail(shown, batch["hints"]))),
             "features": 0.1 * fooling(self.features.scores(list(judged))),
         }
 
     def critic_loss(self, batch: Batch) -> Terms:
         """Tell the photos from the paintings that `painter_loss` left in the batch."""
-        both = _with_hints(
-            torch.cat([batch["real"], batch["fake"]]), batch["hints"].repeat(2, 1, 1, 1)
-        )
+        both = torch.cat([_detail(batch[key], batch["hints"]) for key in ("real", "fake")])
         features = [batch[f"features {stage}"] for stage in range(len(self.features.heads))]
         scores = {"pixels": self.pixels(both), "features": self.features.scores(features)}
         return {
@@ -161,7 +160,11 @@ def _retouched(network: UNet, batch: Batch) -> Tensor:
     return torch.lerp(smooth, (smooth - BLACK) * gain + BLACK, batch["shown"])
 
 
-def _with_hints(grey: Tensor, hints: Tensor) -> Tensor:
-    """What the pixel critic sees: the added detail, enlarged, and all that the retoucher knew."""
-    detail = 6 * ((grey - BLACK) / (hints[:, :1] - BLACK)).log()
-    return torch.cat([detail, hints], 1).contiguous(memory_format=torch.channels_last)
+def _detail(grey: Tensor, hints: Tensor) -> Tensor:
+    """What the pixel critic sees: the added detail, in a channel for each of `KINDS`, and cues."""
+    smooth, steps, contrast, masks = hints.split([1, 1, 1, len(Region)], 1)
+    kinds = torch.stack([masks[:, list(kind)].sum(1) for kind in KINDS], 1)
+    detail = ((grey - BLACK) / (smooth - BLACK)).log()
+    detail = 16 * (detail - 0.8 * F.avg_pool2d(detail, 5, 1, 2))  # fine detail is faint
+    seen = torch.cat([detail * kinds, steps, contrast * (1 - masks[:, :1])], 1)
+    return seen.contiguous(memory_format=torch.channels_last)

@@ -1,0 +1,125 @@
+"""Putting a face on a drawn head.
+
+Brows, eyes, nose and mouth move as one rigid piece. Only the skin around them gives, to meet the
+drawn hairline, and where that is not enough, the drawing gives.
+"""
+
+from dataclasses import replace
+from typing import NamedTuple
+
+import cv2
+import numpy as np
+from scipy import ndimage
+
+from s2hlib.frame import Frame
+from s2hlib.guided.face import FEATURES, SPAN, Face, Pose, pose_of
+from s2hlib.labels import HEAD, Region
+
+RAYS = 72  # directions in which outlines are compared
+GIVE = (0.4, 2.0)  # the factors by which the skin around the features may shrink and stretch
+
+
+class Fitted(NamedTuple):
+    """A face on a drawn head. Maps have the layout's size."""
+
+    face: Face
+    box: Frame
+    regions: np.ndarray  # the layout, with the drawn face reshaped to this one
+    known: np.ndarray  # bool: the pixels that the renderer is given
+    alpha: np.ndarray  # float: how much of the final picture is the photo
+
+
+def fit(face: Face, drawn: np.ndarray) -> Fitted | None:
+    """Put a face on the head of a layout (H, W). None if the figure is seen from behind."""
+    if (pose := pose_of(drawn)) is None:
+        return None
+    if pose.turn * face.pose.turn < 0 and min(abs(pose.turn), abs(face.pose.turn)) > 0.03:
+        face = face.mirrored()
+    bald = np.isin(drawn, (Region.HAIR, Region.HAT)).sum() < 0.1 * pose.area
+    size, eyes = _size(face, pose, drawn, bald), face.eyes
+    if (glasses := drawn == Region.GLASSES).any():  # they and the eyes meet halfway
+        gap = float(np.nonzero(glasses)[0].mean()) + 0.5 - (pose.chin - eyes * size)
+        shift = float(np.clip(gap / 2, -0.08 * size, 0.08 * size))
+        pose, glasses = (
+            pose._replace(chin=pose.chin + shift),
+            np.roll(glasses, round(shift - gap), 0),
+        )
+    box = pose.box(size, drawn.shape)
+    if not bald:
+        face = eased(face, np.isin(box.cut(drawn), FEATURES), eyes)
+    moved = box.paste_labels(face.regions)
+    regions = _reshaped(drawn, moved, bald)
+    new = np.isin(regions, FEATURES)
+
+    # The photo's hair and neck fade into the painted ones, over a fraction of the face's size.
+    away = cv2.distanceTransform((~new).astype(np.uint8), cv2.DIST_L2, 3) / size
+    shared = (moved == regions) & np.isin(regions, (Region.HAIR, Region.TORSO_SKIN))
+    reach = np.where(regions == Region.HAIR, 2.0 if bald else 1.0, 0.15)
+    depth = cv2.distanceTransform((new | shared).astype(np.uint8), cv2.DIST_L2, 3)
+    fade = 2 if bald else 2 + 10 * away  # pixels
+    alpha = np.clip(1.3 - away / reach, 0, 1) * np.clip((depth - 0.5) / fade, 0, 1)
+    known = cv2.erode(new.astype(np.uint8), np.ones((3, 3), np.uint8)) > 0
+    if not (moved == Region.GLASSES).any():
+        regions[glasses] = Region.GLASSES
+    return Fitted(face, box, regions, known, np.maximum(alpha, known).astype(np.float32))
+
+
+def eased(face: Face, outline: np.ndarray, eyes: float) -> Face:
+    """The face with its forehead and cheeks eased towards a mask that covers the same square."""
+    angles = np.linspace(-np.pi, np.pi, RAYS, endpoint=False)
+    down, across = np.sin(angles), np.cos(angles)
+    centre = 0.6 - 0.55 * eyes  # between eyes and mouth, in face sizes below the square's middle
+
+    def radii(mask: np.ndarray) -> np.ndarray:
+        steps = np.arange(0, 1.1, 0.02)[:, None]
+        points = (np.stack([centre + steps * down, steps * across]) / SPAN + 0.5) * len(mask) - 0.5
+        return (steps * ndimage.map_coordinates(mask, points, order=0)).max(0)
+
+    rigid = (
+        (down / np.where(down < 0, 0.45 * eyes + 0.13, 0.25)) ** 4 + (across / 0.3) ** 4
+    ) ** -0.25
+    rigid = np.maximum(rigid, radii(face.regions == Region.GLASSES))
+    rim = np.maximum(radii(np.isin(face.regions, FEATURES)) - rigid, 0.01)
+    move = np.clip(radii(outline) - rigid, GIVE[0] * rim, GIVE[1] * rim) - rim
+    sideways = 0.14 * np.clip(1 - 2.5 * abs(face.pose.turn), 0.2, 1)  # a profile is a feature
+    most = np.interp(down, [-0.8, -0.4, 0.3, 0.7], [0.3, sideways, sideways, 0.04])  # so is a jaw
+    move = np.clip(move, -most, most)
+    rigid, rim, move = ndimage.gaussian_filter1d([rigid, rim, move], 3, mode="wrap")
+
+    side = len(face.regions)
+    y, x = (np.indices((side, side), np.float32) + 0.5) * (SPAN / side) - SPAN / 2
+    radius, angle = np.hypot(y - centre, x), np.arctan2(y - centre, x)
+    rigid, rim, move = (np.interp(angle, angles, r, period=2 * np.pi) for r in (rigid, rim, move))
+    pull = move * np.clip((radius - rigid) / (rim + move), 0, 1) / np.maximum(radius, 0.01)
+    y, x = (
+        np.float32((p / SPAN + 0.5) * side - 0.5) for p in (y - pull * (y - centre), x - pull * x)
+    )
+    return replace(
+        face,
+        picture=cv2.remap(face.picture, x, y, cv2.INTER_CUBIC, borderMode=cv2.BORDER_REPLICATE),
+        regions=cv2.remap(face.regions, x, y, cv2.INTER_NEAREST),
+    )
+
+
+def _size(face: Face, pose: Pose, drawn: np.ndarray, bald: bool) -> float:
+    """How large the photo's face should be in the layout."""
+    size = 0.92 * pose.width * face.pose.size / face.pose.width if bald else pose.size
+    head_height = pose.chin - np.flatnonzero(drawn.any(1))[0]
+    size = min(size, 0.72 * head_height)  # a round head takes no taller face
+    if bald:  # the photo's hair comes too, and has to fit under the frame's top
+        crown = np.flatnonzero(np.isin(face.regions, HEAD).any(1))[0] / len(face.regions)
+        size = min(size, (pose.chin - 2) / (0.6 + SPAN * (0.5 - crown)))
+    return float(size)
+
+
+def _reshaped(drawn: np.ndarray, moved: np.ndarray, bald: bool) -> np.ndarray:
+    """The layout with its face rubbed out, and the one that `moved` shows put in."""
+    old = np.isin(drawn, FEATURES)
+    around = ndimage.distance_transform_edt(old, return_distances=False, return_indices=True)
+    regions = drawn[tuple(around)]  # what lay around it closes in, unless the photo knows better
+    regions[old & np.isin(moved, (Region.HAIR, Region.HAT))] = Region.HAIR
+    regions[old & (moved == Region.TORSO_SKIN)] = Region.TORSO_SKIN
+    if bald:  # a blank head is a designer's shorthand, not a shaved one
+        regions[(regions == Region.BACKGROUND) & (moved == Region.HAIR)] = Region.HAIR
+    free = old | np.isin(drawn, (Region.BACKGROUND, Region.HAIR, Region.TORSO_SKIN))
+    return np.where(np.isin(moved, FEATURES) & free, moved, regions)
