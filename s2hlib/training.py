@@ -8,6 +8,7 @@ import torch
 from torch import Tensor, nn
 from torch.optim import Optimizer
 
+from s2hlib import processes
 from s2hlib.device import has_bfloat16
 
 Batch = dict[str, Tensor]
@@ -47,38 +48,68 @@ def fit(
     seed: int = 0,
     mixed: bool = False,
     compiled: bool = False,
+    accumulate: int = 1,
+    shared: nn.Module | None = None,
 ) -> Iterator[Terms]:
     """Train on batches from `draw`, and yield the loss terms after each of `steps`.
 
     A step's randomness depends on the seed and the step's number alone, so a run that resumes
     at step n continues exactly. `mixed` uses bfloat16 where the hardware has it, and `compiled`
     hands the losses to `torch.compile`, with CUDA graphs.
+
+    A step averages `accumulate` batches. Given the networks as `shared`, it also averages over all
+    launched processes: two of them take the very steps that one takes with twice the `accumulate`.
     """
     from accelerate import Accelerator, AutocastKwargs
 
     precision = "bf16" if has_bfloat16() else "no"
     accelerator = Accelerator(mixed_precision=precision, cpu=not torch.cuda.is_available())
+    mode = (
+        "reduce-overhead" if accumulate == 1 else "default"
+    )  # a replay overwrites its last result
     losses = [
-        torch.compile(phase.loss, mode="reduce-overhead", dynamic=False) if compiled else phase.loss
+        torch.compile(phase.loss, mode=mode, dynamic=False) if compiled else phase.loss
         for phase in phases
     ]
+    count = accumulate * (1 if shared is None else accelerator.num_processes)
+    first = accumulate * (0 if shared is None else accelerator.process_index)
+    buffers = [b for b in shared.buffers() if b.is_floating_point()] if shared and count > 1 else []
+
+    def reseed(*place: int) -> None:
+        if count > 1:
+            torch.manual_seed(hash((seed, *place)) % 2**32)
+
     for step in steps:
         torch.manual_seed(seed * 1_000_003 + step)
         if compiled:
             torch.compiler.cudagraph_mark_step_begin()
-        batch = draw()
+        batches = {}
+        for number in range(first, first + accumulate):
+            reseed(step, number)
+            batches[number] = draw()
         record: Terms = {}
-        for phase, loss in zip(phases, losses, strict=True):
+        for index, (phase, loss) in enumerate(zip(phases, losses, strict=True)):
             for other in phases:  # a generator's step needs no gradients for its critic's weights
                 for parameter in other.parameters:
                     parameter.requires_grad_(other is phase)
-            with accelerator.autocast(AutocastKwargs(enabled=mixed)):
-                terms = loss(batch)
-            values = torch.stack([term.float() for term in terms.values()])
-            accelerator.backward(values.sum())
+            changes, results = [torch.zeros_like(buffer) for buffer in buffers], []
+            for number, batch in batches.items():
+                reseed(step, number, index)
+                with processes.undone(buffers, changes):
+                    with accelerator.autocast(AutocastKwargs(enabled=mixed)):
+                        terms = loss(batch)
+                    values = torch.stack([term.float() for term in terms.values()])
+                    accelerator.backward(values.sum())
+                results.append(values.detach())
+            values = torch.stack(results).sum(0)
+            if count > 1:
+                gradients = [p.grad for p in phase.parameters if p.grad is not None]
+                processes.average([values, *gradients, *changes], count, shared is not None)
+                for buffer, change in zip(buffers, changes, strict=True):
+                    buffer += change
             phase.optimizer.step()
             phase.optimizer.zero_grad()
-            record.update(zip(terms, values.detach(), strict=True))
+            record.update(zip(terms, values, strict=True))
         yield record
 
 

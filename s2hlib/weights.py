@@ -30,10 +30,13 @@ class Model(nn.Module):
 M = TypeVar("M", bound=Model)
 
 
-def save(model: Model, path: Path, training: list[dict[str, Any]]) -> None:
-    """Write a model. `training` lists the runs that made it. Vectors stay in full precision."""
+def save(model: Model, path: Path, training: list[dict[str, Any]], exact: bool = False) -> None:
+    """Write a model. `training` lists the runs that made it.
+
+    Vectors stay in full precision, and so does all the rest if `exact`.
+    """
     tensors = {
-        name: (tensor.half() if tensor.ndim > 1 else tensor).cpu().contiguous()
+        name: (tensor.half() if tensor.ndim > 1 and not exact else tensor).cpu().contiguous()
         for name, tensor in model.state_dict().items()
     }
     card = {

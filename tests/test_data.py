@@ -6,10 +6,12 @@ from pathlib import Path
 
 import numpy as np
 import pytest
+import torch
+from PIL import Image
 
 from s2hlib import InputError
 from s2hlib.cli import main
-from s2hlib.data import ccp, skin
+from s2hlib.data import ccp, people, prepare, schemes, skin
 from s2hlib.data.mannequin import Figure, render
 from s2hlib.data.people import People
 from s2hlib.labels import SKIN, Region
@@ -76,3 +78,63 @@ def test_own_photos_are_labelled_and_a_bad_one_is_skipped(photo, tmp_path, caplo
     bodies = People.load(tmp_path / "packed", "bodies")
     assert bodies.pictures.shape == (1, 512, 256, 3)
     assert (bodies.regions == Region.TROUSERS).sum() > 5000
+
+
+@pytest.mark.parametrize(
+    ("scheme", "wanted"),
+    [
+        (
+            "atr",
+            {4: "TOP", 5: "SKIRT", 6: "TROUSERS", 11: "FACE", 13: "LEG", 14: "ARM", 17: "SCARF"},
+        ),
+        ("lip", {5: "TOP", 7: "OUTER", 9: "TROUSERS", 13: "FACE", 16: "LEG", 19: "SHOE"}),
+        ("deepfashion-multimodal", {1: "TOP", 5: "TROUSERS", 11: "SHOE", 14: "FACE", 23: "TOP"}),
+    ],
+)
+def test_each_scheme_reads_its_own_indices(scheme, wanted):
+    regions = schemes.translate(np.array([list(wanted)]), scheme)
+    assert [Region(region).name for region in regions[0]] == list(wanted.values())
+
+
+def as_deepfashion(regions):
+    names = {"hat": "headwear", "glasses": "eyeglass", "shoe": "footwear", "trousers": "pants"}
+    names |= {"legwear": "leggings", "scarf": "neckwear"}
+    names |= dict.fromkeys(("torso_skin", "arm", "leg"), "skin")
+    order = schemes.SCHEMES["deepfashion-multimodal"]
+    return np.uint8([order.index(names.get(r.name.lower(), r.name.lower())) for r in Region])[
+        regions
+    ]
+
+
+def test_deepfashions_skin_is_split_and_its_jewellery_absorbed(tiny_data):
+    for regions in People.load(tiny_data, "bodies").regions.numpy():
+        labels = as_deepfashion(regions)
+        labels[tuple(np.argwhere(regions == Region.ARM)[-1])] = 16  # a ring
+        got, bare = schemes.translate(labels, "deepfashion-multimodal"), np.isin(regions, SKIN)
+        assert (got[~bare] == regions[~bare]).all() and np.isin(got[bare], SKIN).all()
+        assert (got[bare] == regions[bare]).mean() > 0.85
+
+
+def test_label_maps_take_the_parsers_place(tiny_data, tmp_path, caplog):
+    source, photos = People.load(tiny_data, "bodies"), [tmp_path / f"{n}.jpg" for n in range(4)]
+    good = as_deepfashion(source.regions[0].numpy())
+    for photo, labels in zip(photos, (good, good + 30, good.T, source.pictures[0]), strict=True):
+        Image.fromarray(source.pictures[0].numpy()).save(photo)
+        Image.fromarray(np.asarray(labels)).save(tmp_path / f"{photo.stem}_segm.png")
+    maps = schemes.LabelMaps(tmp_path, "deepfashion-multimodal")
+    assert prepare.prepare(maps, photos, tmp_path / "pack", height=1024) == 1
+    assert all(cause in caplog.text for cause in ("check --scheme", "shape differs", "colours"))
+    with zipfile.ZipFile(tmp_path / "pack" / "bodies.zip") as pack:
+        assert Image.open(pack.open("0.webp")).size == (512, 1024)
+    assert (
+        People.load(tmp_path / "pack", "bodies").regions == source.regions[0]
+    ).float().mean() > 0.9
+
+
+def test_a_large_pack_gives_the_same_batches_without_unpacking(tiny_data, monkeypatch):
+    monkeypatch.setattr(people, "LARGE", 0)
+    whole, packed = (People.load(tiny_data, "bodies", batches_only=b) for b in (False, True))
+    index = torch.tensor([3, 0, 3])
+    assert isinstance(packed.pictures, people.Packed)
+    for name in ("pictures", "regions", "lines"):
+        assert torch.equal(getattr(packed, name)[index], getattr(whole, name)[index])

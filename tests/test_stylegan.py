@@ -122,3 +122,11 @@ def test_early_layers_can_be_kept_and_finished_with_other_styles(cut):
     mixed = mix(geometry, appearance, cut)[[2, 0]]
     later = mix(torch.zeros(2, 6, 8), mixed, cut)  # the early styles are not read again
     torch.testing.assert_close(generator.finish(kept, later), generator(mixed))
+
+
+def test_synthesis_and_its_gradients_stay_on_the_generators_device():
+    """The meta device refuses stray CPU tensors as a GPU does, and every machine has it."""
+    generator = Generator(replace(SMALL, channels=(32,) * 5, parsed=3)).to("meta")
+    person = generator(generator.sample(2, seed=0), "random")
+    (person.picture.sum() + person.logits.sum()).backward()
+    assert generator.synthesis["b4"].const.grad.is_meta

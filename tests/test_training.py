@@ -1,5 +1,9 @@
 import json
+import os
 import signal
+import socket
+import subprocess
+import sys
 
 import pytest
 import torch
@@ -7,11 +11,14 @@ from safetensors.torch import save_file
 
 from s2hlib import InputError, weights
 from s2hlib.cli import main
+from s2hlib.data import people
 from s2hlib.files import ASSETS
 from s2hlib.nets.pix2pixhd import Pix2PixHD
 from s2hlib.nets.unet import UNet
-from s2hlib.stages import run
-from s2hlib.stages.catalogue import start
+from s2hlib.stages import presets, run
+from s2hlib.stages.catalogue import STAGES, start
+from s2hlib.stylegan.generator import STYLEGAN_HUMAN
+from s2hlib.training import Phase, fit
 
 TINY = {
     "sketcher": {"batch": "2"},
@@ -72,6 +79,71 @@ def test_a_killed_run_resumes_exactly(tiny_data, tmp_path, monkeypatch):
     torch.testing.assert_close(
         resumed.average.state_dict(), whole.average.state_dict(), rtol=0, atol=0
     )
+
+
+@pytest.mark.skipif(torch.cuda.is_available(), reason="CUDA's sums are not bit-reproducible")
+def test_two_processes_take_the_steps_of_one(tiny_data, tmp_path):
+    """This stage has two phases, batch normalisation and spectral normalisation."""
+    settings = {"photos": "2", "judged": "1", "narrowest": "8", "widest": "8"}
+    with socket.create_server(("127.0.0.1", 0)) as probe:
+        port = probe.getsockname()[1]
+    launch = (
+        f"torch.distributed.run --nproc-per-node=2 --master-addr=127.0.0.1 --master-port={port}"
+    )
+    command = [sys.executable, "-m", *launch.split(), "-m", "s2hlib", "train", "head-generator"]
+    command += [f"--data={tiny_data}", f"--output={tmp_path / 'two'}", "--steps=2", "--fresh"]
+    command += [f"--set={key}={value}" for key, value in settings.items()]
+    loopback = {"GLOO_SOCKET_IFNAME": "lo0" if sys.platform == "darwin" else "lo"}
+    environment = os.environ | loopback | {"OMP_NUM_THREADS": "1"}
+    subprocess.run(command, env=environment, check=True, timeout=600)
+
+    def begin(folder):
+        return start("head-generator", tmp_path / folder, settings, tiny_data, fresh=True)
+
+    threads, one = torch.get_num_threads(), begin("one")
+    torch.set_num_threads(1)
+    one.train(2, accumulate=2)
+    torch.set_num_threads(threads)
+    two = begin("two")
+    assert two.step == 2
+    assert two.history[-1] == pytest.approx(one.history[-1], abs=1e-6)
+    for part in ("products", "helpers"):
+        states = (getattr(each.stage, part).state_dict() for each in (one, two))
+        floats = ({k: v for k, v in state.items() if v.is_floating_point()} for state in states)
+        torch.testing.assert_close(*floats, rtol=0, atol=1e-6)
+
+
+def test_accumulated_batches_differ_and_are_averaged():
+    weight, drawn = torch.zeros((), requires_grad=True), []
+
+    def draw():
+        drawn.append(torch.randn(()))
+        return {"x": drawn[-1]}
+
+    phase = Phase(torch.optim.SGD([weight], 1.0), lambda batch: {"loss": weight * batch["x"]})
+    list(fit([phase], draw, [0], accumulate=3))
+    assert len(torch.stack(drawn).unique()) == 3
+    torch.testing.assert_close(weight.detach(), -torch.stack(drawn).mean())
+
+
+def test_a_larger_generator_trains_from_a_pack_that_stays_packed(tiny_data, tmp_path, monkeypatch):
+    monkeypatch.setattr(people, "LARGE", 0)
+    settings = {"doublings": "1", "narrowest": "4", "widest": "8", "photos": "1", "mannequins": "0"}
+    settings |= {"sharpness": "0", "window": "0.125"}
+    larger = start("generator", tmp_path, settings, tiny_data, fresh=True)
+    assert isinstance(larger.stage.people.pictures, people.Packed)
+    larger.train(1)
+    assert larger.average["generator"].config.size == (512, 256)
+
+
+@pytest.mark.parametrize("preset", ["shhq", "deepfashion"])
+def test_presets_name_real_settings_and_the_official_size(preset):
+    for name, plan in presets.PRESETS[preset].items():
+        if name in STAGES:
+            STAGES[name].Config(**plan.settings)
+    size = STAGES["generator"].Config(**presets.plan(preset, "generator").settings)
+    channels = [min(size.narrowest << i, size.widest) for i in range(7 + size.doublings)]
+    assert tuple(channels[::-1]) == STYLEGAN_HUMAN.channels
 
 
 def test_a_run_that_is_asked_to_stop_saves_first(tiny_data, tmp_path):

@@ -4,10 +4,10 @@ import io
 import zipfile
 from collections.abc import Callable, Iterable, Sequence
 from concurrent.futures import ThreadPoolExecutor
-from dataclasses import dataclass
-from functools import cached_property
+from dataclasses import dataclass, replace
+from functools import cached_property, partial
 from pathlib import Path
-from typing import Literal
+from typing import Literal, cast
 
 import cv2
 import numpy as np
@@ -18,17 +18,26 @@ from torch import Tensor
 from s2hlib import edges, images
 from s2hlib.errors import InputError
 from s2hlib.files import cache_folder, replacing
-from s2hlib.frame import Frame, Size, resize
+from s2hlib.frame import Frame, Size, resize, resize_labels
 from s2hlib.labels import REGION_COLOURS
 
 Kind = Literal["bodies", "heads"]
 SIZES: dict[Kind, Size] = {"bodies": (512, 256), "heads": (128, 128)}
+LARGE = 4 * 2**30  # bytes of unpacked people that a device is not asked to hold
 Aligned = tuple[np.ndarray, np.ndarray]  # a picture (H, W, 3) and its regions (H, W)
 
 
 def default_folder() -> Path:
     """Where `s2h data` puts CCP's people."""
     return cache_folder() / "people"
+
+
+def pack_path(folder: Path | None, kind: Kind) -> Path:
+    """Where a pack is, in a folder made by `s2h data`."""
+    path = (folder or default_folder()) / f"{kind}.zip"
+    if not zipfile.is_zipfile(path):
+        raise InputError(f"{path}: no prepared people here; run `s2h data` first")
+    return path
 
 
 def align(photo: np.ndarray, regions: np.ndarray, frame: Frame, size: Size) -> Aligned:
@@ -56,6 +65,21 @@ def write(folder: Path, kind: Kind, people: Sequence[tuple[bytes, bytes]]) -> No
 
 
 @dataclass(frozen=True)
+class Packed:
+    """Stands for a tensor (N, ...) too large to hold. `packed[index]` makes those rows."""
+
+    files: Sequence[bytes]
+    unpack: Callable[[bytes], np.ndarray]
+    device: torch.device
+
+    def __len__(self) -> int:
+        return len(self.files)
+
+    def __getitem__(self, index: Tensor) -> Tensor:
+        return _stack(self.unpack, [self.files[i] for i in index.tolist()]).to(self.device)
+
+
+@dataclass(frozen=True)
 class People:
     """A whole pack in a device's memory."""
 
@@ -63,17 +87,30 @@ class People:
     regions: Tensor  # uint8 (N, H, W)
 
     @classmethod
-    def load(cls, folder: Path | None, kind: Kind, device: torch.device | str = "cpu") -> "People":
-        """Unpack the bodies or the heads in a folder made by `s2h data`, by default CCP's."""
-        path = (folder or default_folder()) / f"{kind}.zip"
-        if not zipfile.is_zipfile(path):
-            raise InputError(f"{path}: no prepared people here; run `s2h data` first")
+    def load(
+        cls,
+        folder: Path | None,
+        kind: Kind,
+        device: torch.device | str = "cpu",
+        size: Size | None = None,
+        batches_only: bool = False,
+    ) -> "People":
+        """Unpack the bodies or the heads in a folder made by `s2h data`, by default CCP's.
+
+        They come at `size`, or else at that in `SIZES`, however they were packed. If the caller
+        will take `batches_only`, a large pack is unpacked a batch at a time.
+        """
+        path = pack_path(folder, kind)
         with zipfile.ZipFile(path) as pack:
-            files = [io.BytesIO(pack.read(name)) for name in pack.namelist()]
+            files = [pack.read(name) for name in pack.namelist()]
         if not files:
             raise InputError(f"{path}: none of the photos showed a face")
-        parts = (_stack(lambda file: np.asarray(Image.open(file)), files[i::2]) for i in (0, 1))
-        return cls(*(part.to(device) for part in parts))
+        size = size or SIZES[kind]
+        unpack = partial(_unpacked, size=size)
+        if batches_only and 2 * len(files) * size[0] * size[1] > LARGE:
+            packed = (Packed(files[i::2], unpack, torch.device(device)) for i in (0, 1))
+            return cls(*(cast(Tensor, part) for part in packed))
+        return cls(*(_stack(unpack, files[i::2]).to(device) for i in (0, 1)))
 
     @cached_property
     def lines(self) -> Tensor:
@@ -82,6 +119,8 @@ class People:
 
     def each(self, function: Callable[[np.ndarray], np.ndarray]) -> Tensor:
         """A function of one picture, for every picture."""
+        if isinstance(packed := self.pictures, Packed):
+            return replace(packed, unpack=lambda file: function(packed.unpack(file)))
         return _stack(function, self.pictures.cpu().numpy()).to(self.pictures.device)
 
     def shrunk(self, factor: int) -> "People":
@@ -93,6 +132,16 @@ class People:
     def pick(self, count: int) -> Tensor:
         """Random indices."""
         return torch.randint(len(self.regions), (count,), device=self.regions.device)
+
+
+def _unpacked(file: bytes, size: Size) -> np.ndarray:
+    image = np.asarray(Image.open(io.BytesIO(file)))
+    if image.shape[:2] == size:
+        return image
+    if image.ndim == 3:
+        return resize(image, size)
+    step, rest = divmod(len(image), size[0])
+    return resize_labels(image, size) if rest else image[::step, ::step]
 
 
 def _stack(function: Callable, items: Iterable) -> Tensor:

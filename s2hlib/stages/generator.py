@@ -16,6 +16,8 @@ from torch import Tensor
 from s2hlib.data import augment, faces
 from s2hlib.data.people import People
 from s2hlib.device import one_hot, to_pictures
+from s2hlib.errors import check_range
+from s2hlib.frame import Size
 from s2hlib.labels import REGION_COLOURS, Region
 from s2hlib.losses import cross_entropy, dice
 from s2hlib.muon import Muon
@@ -25,7 +27,7 @@ from s2hlib.stages.teacher import Teacher
 from s2hlib.statistics import paint, present, region_means, with_stand_ins
 from s2hlib.stylegan.generator import GeneratorConfig
 from s2hlib.stylegan.image_encoder import HALF, ImageEncoder, ImageEncoderConfig
-from s2hlib.stylegan.mixing import mix
+from s2hlib.stylegan.mixing import cuts_for, mix
 from s2hlib.stylegan.newborn import newborn
 from s2hlib.training import Batch, Phase, Terms
 from s2hlib.warps import jitter, warp
@@ -47,6 +49,7 @@ class GeneratorTraining(Judging):
     narrowest: int = 32  # a new generator's channels: these in its last block, doubling
     widest: int = 176  # towards the first until they reach this
     skip: int = 0  # leave out this many of the last blocks: a CPU learns shapes far sooner at 2
+    doublings: int = 0  # a new generator's size beyond the shipped one's: 2 gives 1024×512
 
 
 @dataclass(frozen=True)
@@ -68,15 +71,20 @@ class GeneratorStage(Stage):
 
     def __init__(self, config: GeneratorTraining, setup: Setup) -> None:
         super().__init__(config, setup)
-        self.people = self.load(setup)
-        channels = [min(config.narrowest << i, config.widest) for i in range(self.blocks)]
+        check_range("doublings", config.doublings, 0, 0 if config.taught else 2)
+        levels = range(self.blocks + config.doublings)
+        channels = [min(config.narrowest << i, config.widest) for i in levels]
         network = GeneratorConfig(tuple(channels[::-1]), self.aspect)
         self.generator = self.product(self.names[0], newborn(network))
         size = self.generator.config.size
-        encoding = replace(self.encoding, size=size)
+        height = 2 << self.blocks  # a larger generator's encoder still looks at this size
+        encoding = replace(self.encoding, size=(height, height // self.aspect))
         self.encoder = self.product(self.names[1], ImageEncoder(encoding))
-        shrink = self.people.regions.shape[1] // size[0]
-        self.people = self.people.shrunk(shrink)
+        self.people, self.cuts = (
+            self.load(setup, size, True),
+            cuts_for(self.generator.config.styles),
+        )
+        shrink = max(1, 512 // size[0])
         if config.mannequins:
             self.layouts = augment.mannequins(300 * config.mannequins, self.device, novice=0.0)[0]
             self.layouts = self.layouts[:, ::shrink, ::shrink].contiguous()
@@ -101,9 +109,9 @@ class GeneratorStage(Stage):
         ]
 
     @staticmethod
-    def load(setup: Setup) -> People:
+    def load(setup: Setup, size: Size, batches_only: bool = False) -> People:
         """The photos to learn from."""
-        return People.load(setup.data, "bodies", setup.models.device)
+        return People.load(setup.data, "bodies", setup.models.device, size, batches_only)
 
     def draw(self) -> Batch:
         """Photos first, then layouts, which borrow their look from the first few photos."""
@@ -114,7 +122,8 @@ class GeneratorStage(Stage):
         pictures = augment.recoloured(plain, regions, 0.5)
         if config.mannequins:
             chosen = torch.randint(len(self.layouts), (config.mannequins,), device=self.device)
-            layouts = warp(self.layouts[chosen], jitter(self.layouts[chosen], config.jitter))
+            layouts = F.interpolate(self.layouts[chosen, None], regions.shape[1:])[:, 0]
+            layouts = warp(layouts, jitter(layouts, config.jitter))
             regions = torch.cat([regions, layouts])
         return {"pictures": pictures, "regions": regions, "masks": one_hot(regions, len(Region))}
 
@@ -125,13 +134,15 @@ class GeneratorStage(Stage):
         stranger's shape. Each group learns to ignore the foreign half, which makes mixing work.
         """
         config, pictures, masks = self.config, batch["pictures"], batch["masks"]
-        cues = self.worn(pictures, masks)
-        shape, look = self.encoder.shape(masks, pictures), self.encoder.look(cues)
+        seen, seen_masks = self.seen(batch)
+        cues = self.worn(seen, seen_masks)
+        shape, look = self.encoder.shape(seen_masks, seen), self.encoder.look(cues)
         shape = shape + config.shape_noise * torch.randn_like(shape)
         look = look + config.look_noise * torch.randn_like(look)
         early = self.generator.broadcast(torch.cat([shape, look.roll(1, 0)], 1))
         late = self.generator.broadcast(torch.cat([shape.roll(1, 0), look], 1))
-        cut = torch.randint(5, 8, (len(masks), 1, 1), device=masks.device)
+        cuts = self.cuts.appearance, self.cuts.geometry + 1
+        cut = torch.randint(*cuts, (len(masks), 1, 1), device=masks.device)
         person = self.generator(mix(early, late, cut), "random", -config.skip or None)
         if config.skip:
             pictures, masks = (F.avg_pool2d(x, 2**config.skip) for x in (pictures, masks))
@@ -157,6 +168,13 @@ class GeneratorStage(Stage):
         heads = (head_crops(p, regions, self.face_share) for p in (fake, pictures))
         return terms | self.whole(fake, pictures, batch) | self.head(*heads, batch)
 
+    def seen(self, batch: Batch) -> tuple[Tensor, Tensor]:
+        """A batch's pictures and masks at the encoder's size."""
+        pictures, masks = batch["pictures"], batch["masks"]
+        if (factor := masks.shape[2] // self.encoder.config.size[0]) == 1:
+            return pictures, masks
+        return F.avg_pool2d(pictures, factor), F.avg_pool2d(masks, factor)
+
     def worn(self, pictures: Tensor, masks: Tensor) -> Tensor:
         """The cues (B, 18, 7) that photos and layouts are to be painted in."""
         own = masks[: len(pictures)]
@@ -171,8 +189,9 @@ class GeneratorStage(Stage):
         generator, encoder = (products[name] for name in self.names)
         batch = self.draw()
         pictures = batch["pictures"][:14]
-        w = encoder(pictures, batch["masks"][: len(pictures)])
-        shapes = encoder.shape(batch["masks"][-len(w) :], batch["pictures"][-len(w) :])
+        seen, masks = self.seen(batch)
+        w = encoder(seen[:14], masks[: len(pictures)])
+        shapes = encoder.shape(masks[-len(w) :], seen[-len(w) :])
         other = torch.cat([shapes, w[:, HALF:]], 1)
         rebuilt, mixed = (generator(generator.broadcast(code)) for code in (w, other))
         rows = [to_pictures(p) for p in (pictures, rebuilt.picture, mixed.picture)]
@@ -189,5 +208,5 @@ class HeadGeneratorStage(GeneratorStage):
     face_share, face_weight = 0.5, 3.0
 
     @staticmethod
-    def load(setup: Setup) -> People:
-        return faces.frontal(People.load(setup.data, "heads", setup.models.device))
+    def load(setup: Setup, size: Size, batches_only: bool = False) -> People:
+        return faces.frontal(People.load(setup.data, "heads", setup.models.device, size))

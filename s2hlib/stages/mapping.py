@@ -8,7 +8,6 @@ import torch
 from torch import nn
 
 from s2hlib.data import augment
-from s2hlib.data.people import People
 from s2hlib.device import one_hot, to_tensor
 from s2hlib.labels import Region
 from s2hlib.latent import on_white
@@ -47,7 +46,7 @@ class MappingStage(Stage):
         super().__init__(config, setup)
         self.names = self.decoder.names
         self.generator = self.product(self.names[0], self.models.load(Generator, self.names[0]))
-        self.codes, standing = self.encode(self.decoder.load(setup))
+        self.codes, standing = self.encode(setup)
         self.generator.mapping.w_avg.copy_(self.codes.mean(0))
         if config.mannequins and standing.any():
             self.codes = self.codes[standing]
@@ -60,12 +59,17 @@ class MappingStage(Stage):
         ]
         self.phases = [Phase(adam(groups, config.rate), self.loss)]
 
-    def encode(self, people: People) -> tuple[torch.Tensor, torch.Tensor]:
+    def encode(self, setup: Setup) -> tuple[torch.Tensor, torch.Tensor]:
         """The codes (N, w_dim) of people who show a face and no large bag, and who `stands`."""
         encoder, codes, standing = self.models.load(ImageEncoder, self.names[1]), [], []
-        shrink = people.regions.shape[1] // encoder.config.size[0]
-        people = people.shrunk(shrink)
-        face, bag = ((people.regions == r).sum((1, 2)) for r in (Region.FACE, Region.BAG))
+        people, shrink = (
+            self.decoder.load(setup, encoder.config.size),
+            512 // encoder.config.size[0],
+        )
+        face, bag = (
+            torch.cat([(some == region).sum((1, 2)) for some in people.regions.split(256)])
+            for region in (Region.FACE, Region.BAG)
+        )
         for index in torch.nonzero(face > 0.5 * bag)[:, 0].split(32):
             regions = people.regions[index]
             pictures = augment.recoloured(

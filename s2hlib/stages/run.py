@@ -12,9 +12,10 @@ from typing import Any
 import numpy as np
 import torch
 from matplotlib.figure import Figure
+from torch import nn
 from tqdm import tqdm
 
-from s2hlib import images, weights
+from s2hlib import images, processes, weights
 from s2hlib.errors import InputError
 from s2hlib.files import replacing
 from s2hlib.sheets import sheet
@@ -53,21 +54,33 @@ class Run:
         self.average = copy.deepcopy(stage.products).eval().requires_grad_(False)
         self.rates = [group["lr"] for group in self._groups()]
         self.step, self.seconds = 0, 0.0
+        self.command, self.interrupted, self.batches = f"s2h train {name}", False, 1
         self.history: list[dict[str, float]] = []
         self.checkpoint = folder / name / "checkpoint.pt"
         if self.checkpoint.exists():
             self._resume()
 
-    def train(self, steps: int, minutes: float = float("inf"), compiled: bool = False) -> None:
-        """Train until step number `steps`, or for `minutes`, or until asked to stop. Then save."""
-        stage = self.stage
-        todo = range(self.step, steps)
+    def train(
+        self, steps: int, minutes: float = float("inf"), compiled: bool = False, accumulate: int = 1
+    ) -> None:
+        """Train until step number `steps`, or for `minutes`, or until asked to stop. Then save.
+
+        Of several processes, only the first shows progress and writes files.
+        """
+        stage, team = self.stage, processes.team()
+        self.batches = accumulate * team.num_processes
+        steps_in_all = processes.total(torch.tensor(self.step, device=stage.device))
+        if processes.anyone(int(steps_in_all) != self.step * team.num_processes):
+            raise InputError(f"{self.checkpoint}: the processes do not all see the same file")
+        networks, todo = nn.ModuleList([stage.products, stage.helpers]), range(self.step, steps)
+        run = fit(stage.phases, stage.draw, todo, self.seed, True, compiled, accumulate, networks)
         started = saved = ticked = time.monotonic()
         window: list[Terms] = []
         self._set_rates()
-        bar = tqdm(total=steps, initial=self.step, desc=self.name, mininterval=1)
+        quiet = not team.is_main_process
+        bar = tqdm(total=steps, initial=self.step, desc=self.name, mininterval=1, disable=quiet)
         with bar, _stop_requests() as requests:
-            for terms in fit(stage.phases, stage.draw, todo, self.seed, True, compiled):
+            for terms in run:
                 follow(self.average, stage.products, self.step)
                 now = time.monotonic()
                 self.step, self.seconds, ticked = self.step + 1, self.seconds + now - ticked, now
@@ -75,14 +88,16 @@ class Run:
                 bar.update()
                 window.append(terms)
                 last = self.step == steps or now - started > 60 * minutes or bool(requests)
+                last = processes.anyone(last)
                 if self.step % LOG_EVERY == 0 or last:
                     bar.set_postfix(self._log(window), refresh=False)
                     window.clear()
-                    if now - saved > SAVE_EVERY or last:
+                    if team.is_main_process and (now - saved > SAVE_EVERY or last):
                         self.save()
                         saved = now
                 if last:
                     break
+            self.interrupted = processes.anyone(bool(requests))  # which also waits for the files
 
     def save(self) -> None:
         """Write the checkpoint, the averaged weights, the sample sheet and the loss curves."""
@@ -95,10 +110,11 @@ class Run:
             torch.save(state, scratch)
         on_gpu = self.stage.device.type == "cuda"
         record = {
-            "command": f"s2h train {self.name}",
+            "command": self.command,
             "config": asdict(self.stage.config),
             "seed": self.seed,
             "steps": self.step,
+            "batches": self.batches,  # in a step, over all processes
             "minutes": round(self.seconds / 60, 1),
             "device": torch.cuda.get_device_name() if on_gpu else "CPU",
         }

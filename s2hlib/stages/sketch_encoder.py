@@ -6,10 +6,13 @@ from typing import Any
 import numpy as np
 import torch
 import torch.nn.functional as F
+from torch import nn
 
 from s2hlib.data import augment
 from s2hlib.data.people import People
 from s2hlib.device import ink_on_paper, one_hot, to_pictures
+from s2hlib.errors import InputError
+from s2hlib.fitting.samples import paint_in_view
 from s2hlib.inversion import EncoderWeights, embed, encoder_loss
 from s2hlib.labels import REGION_COLOURS, Region
 from s2hlib.losses import Perceptual
@@ -23,7 +26,7 @@ from s2hlib.stylegan.generator import Generator
 from s2hlib.stylegan.image_encoder import HALF, ImageEncoder
 from s2hlib.training import Batch, Phase, Terms, adam
 from s2hlib.warps import jitter, uniform, warp
-from s2hlib.weights import place
+from s2hlib.weights import Models, place
 
 
 @dataclass(frozen=True)
@@ -32,6 +35,21 @@ class SketchEncoderTraining(EncoderWeights):
     layouts: int = 36  # and codes for the layouts of photos and mannequins, which vary more
     painted: int = 32  # how many meet the costly terms of Equation 1, samples first
     rate: float = 1.5e-3
+    wider: int = 1  # a new network's widths, as a multiple of the shipped encoder's
+
+
+def encoder_for(generator: Generator, wider: int) -> EncoderConfig:
+    """An encoder whose codes suit the generator."""
+    network, usual = generator.config, EncoderConfig()
+    widths, pyramid = tuple(wider * width for width in usual.widths), wider * usual.pyramid
+    return EncoderConfig(usual.inputs, network.styles, network.w_dim, widths, pyramid)
+
+
+def latent_critic_loss(critic: nn.Module, batch: Batch) -> Terms:
+    """e4e's latent discriminator: tell true styles from the encoder's."""
+    scores = critic(torch.cat([batch["w"], batch["guess"]])).float()
+    real, fake = scores.tensor_split([len(batch["w"])])
+    return {"critic": F.softplus(-real).mean() + F.softplus(fake).mean()}
 
 
 class SketchEncoderStage(Stage):
@@ -39,7 +57,7 @@ class SketchEncoderStage(Stage):
 
     def __init__(self, config: SketchEncoderTraining, setup: Setup) -> None:
         super().__init__(config, setup)
-        self.generator = self.models.load(Generator, "generator")
+        self.generator = paint_in_view(self.models.load(Generator, "generator"))
         self.sketcher = self.models.load(Pix2PixHD, "sketcher")
         self.perceptual = place(Perceptual(), self.device)
         if config.layouts:
@@ -48,14 +66,16 @@ class SketchEncoderStage(Stage):
             drawn = augment.mannequins(len(people.regions), self.device)
             pairs = zip((people.regions, people.lines), drawn, strict=True)
             self.layouts = [torch.cat(pair)[:, ::2, ::2].contiguous() for pair in pairs]
-        network = self.generator.config
-        new = Encoder(EncoderConfig(styles=network.styles, w_dim=network.w_dim))
-        self.encoder = self.product("sketch-encoder", new)
-        self.critic = self.helper(latent_critic(network.w_dim))
+        self.encoder = self.product("sketch-encoder", self.new_encoder())
+        self.critic = self.helper(latent_critic(self.generator.config.w_dim))
         self.phases = [
             Phase(Muon(self.encoder.parameters(), config.rate), self.loss),
             Phase(adam(self.critic.parameters(), config.rate / 10, 0.5), self.critic_loss),
         ]
+
+    def new_encoder(self) -> Encoder:
+        """The network to start from, where there are no trained weights."""
+        return Encoder(encoder_for(self.generator, self.config.wider))
 
     @torch.no_grad()
     def draw(self) -> Batch:
@@ -78,7 +98,7 @@ class SketchEncoderStage(Stage):
             "w": ws,
             "semantic": semantic_sketch(regions, ink),
             "regions": regions,
-            "sketch": sketch,
+            "sketch": sketch[: max(1, self.config.painted)],
         }
 
     def loss(self, batch: Batch) -> Terms:
@@ -92,8 +112,7 @@ class SketchEncoderStage(Stage):
 
     def critic_loss(self, batch: Batch) -> Terms:
         """e4e's latent discriminator: tell true styles from the encoder's."""
-        real, fake = self.critic(torch.stack([batch["w"], batch["guess"]])).float()
-        return {"critic": F.softplus(-real).mean() + F.softplus(fake).mean()}
+        return latent_critic_loss(self.critic, batch)
 
     def sheet(self, products: dict[str, Any]) -> list[np.ndarray]:
         batch = {key: value[:: 1 + len(value) // 14] for key, value in self.draw().items()}
@@ -103,3 +122,22 @@ class SketchEncoderStage(Stage):
         maps = (REGION_COLOURS[r.cpu().numpy()] for r in (batch["regions"], person.regions))
         drawn = ink_on_paper(batch["semantic"].sum(1, True))
         return [to_pictures(drawn), *maps, to_pictures(person.picture)]
+
+
+class FittedSketchEncoderStage(SketchEncoderStage):
+    """For a generator from elsewhere. It learns from samples alone, as in the paper."""
+
+    def __init__(self, config: SketchEncoderTraining, setup: Setup) -> None:
+        if config.layouts:
+            raise InputError("layouts must be 0: only our own generators have codes for layouts")
+        super().__init__(config, setup)
+
+    def new_encoder(self) -> Encoder:
+        """The shipped encoder can read sketches already. Only its layers that write codes go."""
+        encoder, shipped = super().new_encoder(), Models().load(Encoder, "sketch-encoder")
+        if encoder.config.widths == shipped.config.widths:
+            for part in ("trunk", "lateral", "heads"):
+                encoder.get_submodule(part).load_state_dict(
+                    shipped.get_submodule(part).state_dict()
+                )
+        return encoder

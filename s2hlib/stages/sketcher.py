@@ -11,6 +11,7 @@ from torch import Tensor, nn
 from s2hlib.data import augment
 from s2hlib.data.people import People
 from s2hlib.device import ink_on_paper, to_pictures
+from s2hlib.errors import check_range
 from s2hlib.losses import Perceptual
 from s2hlib.muon import Muon
 from s2hlib.nets.critics import PatchCritic
@@ -30,6 +31,9 @@ class SketcherTraining:
     perceptual_weight: float = 10.0
     pixel_weight: float = 20.0  # not in Pix2PixHD: a small model finds its edges far sooner
     judged: int = 64  # at most this many meet the costly VGG term
+    width: int = Pix2PixHDConfig.width  # a new network's size
+    downsamplings: int = Pix2PixHDConfig.downsamplings
+    blocks: int = Pix2PixHDConfig.blocks
 
 
 class SketcherStage(Stage):
@@ -37,8 +41,10 @@ class SketcherStage(Stage):
 
     def __init__(self, config: SketcherTraining, setup: Setup) -> None:
         super().__init__(config, setup)
-        self.people = People.load(setup.data, "bodies", self.device)
-        self.sketcher = self.product("sketcher", Pix2PixHD(Pix2PixHDConfig()))
+        self.people = People.load(setup.data, "bodies", self.device, batches_only=True)
+        check_range("downsamplings", config.downsamplings, 1, 5)
+        network = Pix2PixHDConfig(config.width, config.downsamplings, config.blocks)
+        self.sketcher = self.product("sketcher", Pix2PixHD(network))
         self.critics = self.helper(nn.ModuleList(PatchCritic(4, 32, 64, 128) for _ in range(2)))
         self.perceptual = place(Perceptual(), self.device)
         self.phases = [

@@ -1,8 +1,8 @@
 """What a training recipe has to provide."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Mapping, Sequence
+from dataclasses import asdict, dataclass, replace
 from pathlib import Path
 from typing import Any, ClassVar, TypeVar
 
@@ -11,6 +11,7 @@ import torch
 from torch import nn
 
 from s2hlib import weights
+from s2hlib.errors import InputError
 from s2hlib.training import Batch, Phase
 from s2hlib.weights import M, Models
 
@@ -24,6 +25,22 @@ class Setup:
     models: Models
     data: Path | None = None  # a folder made by `s2h data`; None means CCP
     fresh: bool = False  # start from random weights, even where trained ones exist
+
+
+def configured(config: Any, settings: Mapping[str, str], stage: str) -> Any:
+    """A stage's config with some fields changed, as `--set` gives them."""
+    values = asdict(config)
+    for key, text in settings.items():
+        if key not in values:
+            raise InputError(f"{key}: not a setting of {stage}; choose from {', '.join(values)}")
+        try:
+            value = type(values[key])(text)
+            if not 0 <= value < float("inf"):
+                raise ValueError(value)
+        except ValueError as error:
+            raise InputError(f"{key}={text}: expected a value like {values[key]}") from error
+        config = replace(config, **{key: value})
+    return config
 
 
 class Stage(ABC):

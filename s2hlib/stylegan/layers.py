@@ -63,8 +63,7 @@ class StyledConv(nn.Module):
         `activate`'s factor √2 is applied beforehand, where it costs nothing.
         """
         style = self.affine(w).float()
-        with torch.autocast(x.device.type, enabled=False):
-            variance = style.square() @ self.weight.square().sum((2, 3)).T + 1e-8
+        variance = (style.square()[:, None] * self.weight.square().sum((2, 3))).sum(2) + 1e-8
         scale, bias = GAIN * variance.rsqrt(), GAIN * self.bias
         convolution = convolve_up if self.up else convolve
         if len(x) == 1 and x.numel() > self.weight.numel():  # the kernel is the smaller to scale

@@ -1,0 +1,1 @@
+"""The paper's method on any generator, such as an official checkpoint."""
