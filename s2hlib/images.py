@@ -4,15 +4,19 @@ import io
 import os
 import warnings
 from collections.abc import Iterable
+from contextlib import suppress
 from pathlib import Path
 
 import numpy as np
-from PIL import Image, ImageCms, ImageOps, PngImagePlugin
+import pillow_heif
+from PIL import ExifTags, Image, ImageCms, ImageOps, PngImagePlugin
 
 from s2hlib.errors import InputError
 from s2hlib.files import replacing
 
-Source = str | os.PathLike[str] | Image.Image | np.ndarray
+pillow_heif.register_heif_opener(thumbnails=False)
+
+Source = str | os.PathLike[str] | Image.Image | np.ndarray | io.BytesIO
 MAX_PIXELS = 150_000_000
 
 
@@ -21,24 +25,34 @@ def describe(source: Source, role: str) -> str:
     return os.fspath(source) if isinstance(source, str | os.PathLike) else f"the {role}"
 
 
-def read(source: Source, role: str = "image") -> np.ndarray:
-    """Any image as it looks in a viewer: upright, in sRGB, with transparency on white."""
+def read(source: Source, role: str = "image", enough: int | None = None) -> np.ndarray:
+    """Any image as it looks in a viewer: upright, in sRGB, with transparency on white.
+
+    One whose longer side is several times `enough` pixels is reduced that many times.
+    """
     name = describe(source, role)
+    if not isinstance(source, str | os.PathLike | Image.Image | np.ndarray | io.BytesIO):
+        raise InputError(
+            f"{name}: expected a path, an image or an array, not {type(source).__name__}"
+        )
     try:
         if isinstance(source, np.ndarray):
-            return _as_seen(_from_array(source))
+            return _as_seen(_from_array(source), enough)
         if isinstance(source, Image.Image):
-            return _as_seen(source)
+            return _as_seen(source, enough)
         with (
             warnings.catch_warnings(action="ignore", category=Image.DecompressionBombWarning),
             Image.open(source) as image,
         ):
-            return _as_seen(image)
+            _check_size(image)
+            if enough and (times := max(image.size) // enough) > 1:  # a JPEG can decode small
+                image.draft(None, (max(1, image.width // times), max(1, image.height // times)))
+            return _as_seen(image, enough)
     except Image.DecompressionBombError as error:
         raise InputError(f"{name}: larger than {MAX_PIXELS // 10**6} megapixels") from error
     except Image.UnidentifiedImageError as error:
         raise InputError(f"{name}: not an image, or in a format that cannot be read") from error
-    except (OSError, ValueError, SyntaxError, TypeError, ImageCms.PyCMSError) as error:
+    except (OSError, ValueError, SyntaxError, TypeError, EOFError) as error:
         cause = getattr(error, "strerror", None) or error
         raise InputError(f"{name}: cannot read the {role} ({cause})") from error
 
@@ -56,21 +70,33 @@ def _from_array(array: np.ndarray) -> Image.Image:
     return Image.fromarray(np.rint(array * (255 / white)).astype(np.uint8))
 
 
-def _as_seen(image: Image.Image) -> np.ndarray:
+def _check_size(image: Image.Image) -> None:
     if image.width * image.height > MAX_PIXELS:
         raise Image.DecompressionBombError
-    image = ImageOps.exif_transpose(image)
+
+
+def _as_seen(image: Image.Image, enough: int | None) -> np.ndarray:
+    _check_size(image)
+    if image.getexif().get(ExifTags.Base.Orientation, 1) != 1:
+        image = ImageOps.exif_transpose(image)
+    profile = image.info.get("icc_profile") if image.mode in ("RGB", "RGBA", "CMYK") else None
     if image.mode.startswith("I"):  # Pillow would clip 16-bit grey, not scale it
         image = Image.fromarray((np.asarray(image) >> 8).astype(np.uint8))
-    if (profile := image.info.get("icc_profile")) and image.mode in ("RGB", "RGBA", "CMYK"):
+    if image.mode not in ("RGB", "RGBA", "CMYK") or "transparency" in image.info:
+        image = image.convert("RGBA" if image.has_transparency_data else "RGB")
+    if enough and (times := max(image.size) // enough) > 1:
+        image = image.reduce(times)
+    if profile:
         mode = "RGBA" if image.mode == "RGBA" else "RGB"
         srgb = ImageCms.createProfile("sRGB")
-        image = (
-            ImageCms.profileToProfile(image, io.BytesIO(profile), srgb, outputMode=mode) or image
-        )
-    if image.has_transparency_data:
-        image = Image.alpha_composite(Image.new("RGBA", image.size, "white"), image.convert("RGBA"))
-    return np.array(image.convert("RGB"))
+        with suppress(ImageCms.PyCMSError):  # viewers, too, ignore a profile that does not fit
+            image = (
+                ImageCms.profileToProfile(image, io.BytesIO(profile), srgb, outputMode=mode)
+                or image
+            )
+    if image.mode == "RGBA":
+        image = Image.alpha_composite(Image.new("RGBA", image.size, "white"), image)
+    return np.array(image if image.mode == "RGB" else image.convert("RGB"))
 
 
 def paletted(labels: np.ndarray, colours: np.ndarray) -> Image.Image:

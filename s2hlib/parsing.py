@@ -1,24 +1,24 @@
 """The human parser: from a photo to a region map."""
 
+import logging
 import math
 from dataclasses import dataclass
 
-import cv2
 import numpy as np
 import torch
 from torch import Tensor, nn
 
 from s2hlib import images
+from s2hlib.crowd import most_prominent
 from s2hlib.device import device_of, to_tensor
-from s2hlib.errors import NoPersonError
 from s2hlib.frame import Frame, Size, resize, resize_labels
-from s2hlib.labels import GARMENTS, HEAD, SKIN, Region
-from s2hlib.nets.backbones import Dino
+from s2hlib.labels import HEAD, Region
 from s2hlib.nets.blocks import Residual, conv, scale_to
+from s2hlib.nets.dino import PATCH, Dino
 from s2hlib.refinement import on_edges, whole_garments
 from s2hlib.weights import Model, Models, place
 
-PATCH = 14  # pixels to a DINOv2 token
+log = logging.getLogger("s2hlib")
 BODY, HEAD_VIEW = (448, 224), (224, 224)  # the sizes at which the parser looks
 WORKING_SIDE = 1280  # larger photos are parsed at this size
 
@@ -81,7 +81,10 @@ class Parser:
         zoom = (400 / (height * width)) ** 0.5
         rows, columns = (PATCH * min(80, max(2, round(side * zoom))) for side in (height, width))
         rough = self.probabilities(resize(photo, (rows, columns))).argmax(2).astype(np.uint8)
-        return Frame.around(resize_labels(_person(rough, name), (height, width)))
+        person, count = most_prominent(rough, name)
+        if count > 1:
+            log.warning("%s: shows %d people; taking the most prominent", name, count)
+        return Frame.around(resize_labels(person, (height, width)))
 
     def parse(self, photo: np.ndarray, frame: Frame, name: str) -> tuple[np.ndarray, float]:
         """The regions of the person in `frame`, and the parser's mean confidence in them."""
@@ -89,7 +92,7 @@ class Parser:
         size = (frame.height, frame.width)
         small = resize(view, BODY)
         belief = resize(whole_garments(self.probabilities(small), small), size)
-        regions = _person(belief.argmax(2).astype(np.uint8), name)
+        regions, _ = most_prominent(belief.argmax(2).astype(np.uint8), name)
 
         if np.isin(regions, HEAD).any():
             head = Frame.around_head(regions)
@@ -99,7 +102,7 @@ class Parser:
             blended = trust * close + (1 - trust) * head.cut(belief)
             belief[head.on_canvas] = blended[head.inverse().on_canvas]
 
-        regions = _person(on_edges(belief, view), name)
+        regions, _ = most_prominent(on_edges(belief, view), name)
         confidence = float(belief.max(2)[regions > 0].mean())
         return frame.inverse().cut(regions), confidence
 
@@ -129,20 +132,3 @@ def _fading(size: Size) -> np.ndarray:
     """A weight that is high in the middle of a box and falls to 0 at its edges."""
     rows, columns = (np.minimum(np.hanning(side) * 4, 1).astype(np.float32) for side in size)
     return 0.8 * rows[:, None] * columns
-
-
-def _person(regions: np.ndarray, name: str) -> np.ndarray:
-    """Keep the largest figure, with whatever nearly touches it, if it is a dressed person."""
-    reach = np.ones((max(3, len(regions) // 50),) * 2, np.uint8)
-    _, pieces = cv2.connectedComponents(cv2.dilate((regions > 0).astype(np.uint8), reach))
-    areas = np.bincount(pieces[regions > 0], minlength=1)
-    regions = regions * (pieces == areas.argmax())
-    counts = np.bincount(regions.ravel(), minlength=len(Region))
-    total = counts[1:].sum()
-    dressed = counts[list(GARMENTS)].sum() > 0.1 * total
-    bare = counts[[*SKIN, Region.HAIR]].sum() > 0.01 * total
-    if not (dressed and bare and total > 0.002 * regions.size):
-        raise NoPersonError(
-            f"{name}: no person found; use a photo that shows a whole, dressed person"
-        )
-    return regions

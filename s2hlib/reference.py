@@ -18,6 +18,7 @@ from s2hlib.parsing import Parser, shrunk
 from s2hlib.statistics import colour_cues, donors, with_stand_ins
 
 TALLEST = 4096  # pixels of frame that are kept from a larger photo
+FACE_SIZE = 0.086  # in CCP, the square root of an uncovered face's area, over its owner's height
 
 
 @dataclass(frozen=True, eq=False)
@@ -67,6 +68,14 @@ class Reference:
         """Each region's colour and contrast (18, 4), or its stand-in's if the person lacks it."""
         return self._summary[0]
 
+    @cached_property
+    def height(self) -> float:
+        """The person's, in pixels. If the photo ends above their shoes, their face tells it."""
+        counts = np.bincount(self.regions[::2, ::2].ravel(), minlength=len(Region))
+        seen = cv2.boundingRect(self.regions)[3]
+        by_face = 2 * counts[[Region.FACE, Region.GLASSES]].sum() ** 0.5 / FACE_SIZE
+        return float(seen if self.has(Region.SHOE) or by_face < 1.2 * seen else by_face)
+
     def has(self, region: Region) -> bool:
         """Whether the person has enough of this very region to take a look from."""
         return self._summary[1][region] == region
@@ -80,8 +89,7 @@ class Reference:
         if (donor := int(self._summary[1][region])) < 0:
             return None
         if donor not in self._fabrics:
-            height = cv2.boundingRect((self.regions > 0).astype(np.uint8))[3]
-            self._fabrics[donor] = from_photo(self.photo, self.regions == donor, height)
+            self._fabrics[donor] = from_photo(self.photo, self.regions == donor, self.height)
         return self._fabrics[donor]
 
 

@@ -7,7 +7,6 @@ This one is scored by critics. It changes brightness alone, so it cannot spoil a
 import torch
 import torch.nn.functional as F
 from torch import Tensor
-from torchvision.transforms.functional import gaussian_blur
 
 from s2hlib.labels import Region
 from s2hlib.nets.blocks import scale_to
@@ -20,7 +19,9 @@ BLACK = -1.2  # where brightness is counted from: even black cloth reflects a li
 
 def slopes(maps: Tensor, blur: float) -> Tensor:
     """The gradient (B, 2, H, W), down and across, of maps (B, 1, H, W) after a blur."""
-    smooth = gaussian_blur(maps, [2 * round(2.5 * blur) + 1] * 2, [blur])
+    reach = round(2.5 * blur)
+    bell = (-((torch.arange(-reach, reach + 1, device=maps.device) / blur) ** 2) / 2).softmax(0)
+    smooth = F.conv2d(F.pad(maps, (reach,) * 4, "reflect"), bell.outer(bell)[None, None])
     return torch.cat(torch.gradient(smooth, dim=(2, 3)), 1)
 
 

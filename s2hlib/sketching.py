@@ -13,8 +13,9 @@ from s2hlib.labels import STROKE_OF, Region, Stroke
 from s2hlib.nets.pix2pixhd import Pix2PixHD
 from s2hlib.strokes import borders, inner, stroke_labels
 
-# Whose colour a shared border takes, weakest first: what is worn lies over what is bare.
-_ORDER = "PAPER PLAIN TORSO_SKIN FOOT HAND GARMENT FACE HAIR SHOE HAT GLASSES"
+# Whose colour a shared border takes, weakest first: what is worn lies over what is bare,
+# except that a hand lies over the clothes.
+_ORDER = "PAPER PLAIN TORSO_SKIN FOOT GARMENT HAND FACE HAIR SHOE HAT GLASSES"
 RANK = torch.tensor([[_ORDER.split().index(stroke.name) for stroke in Stroke]])
 FAINTEST = 10.0  # the least step in Lab between two garments that can be seen
 

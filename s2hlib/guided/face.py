@@ -9,10 +9,10 @@ from scipy import ndimage
 
 from s2hlib.frame import Frame, resize, resize_labels
 from s2hlib.labels import HEAD, Region
+from s2hlib.reference import FACE_SIZE
 
 FEATURES = (Region.FACE, Region.GLASSES)
 SPAN = 3.0  # a piece is a square this many face sizes across
-USUAL = 0.086  # in CCP, the square root of an uncovered face's area, over its owner's height
 
 
 class Pose(NamedTuple):
@@ -49,7 +49,9 @@ def pose_of(regions: np.ndarray) -> Pose | None:
     # A face that is small for its body is partly hidden, as far as there is hair to hide it.
     seen, hair = len(rows) ** 0.5, np.isin(regions[:chin], (Region.HAIR, Region.HAT)).sum()
     most = min(1.6, (1 + 0.4 * hair / len(rows)) ** 0.5)
-    size = seen * np.clip(USUAL * np.ptp(np.flatnonzero(regions.any(1))) / seen, 0.92, most) ** 0.8
+    size = (
+        seen * np.clip(FACE_SIZE * np.ptp(np.flatnonzero(regions.any(1))) / seen, 0.92, most) ** 0.8
+    )
     return Pose(*map(float, (chin, columns.mean() + 0.5, width, chin - top, len(rows), turn, size)))
 
 

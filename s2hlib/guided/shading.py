@@ -56,6 +56,9 @@ def shade(
     picture[:, here] *= _detail(
         networks[1], grey, masks, cues, regions[:, here].copy(), lines[:, here], seed
     )[..., None]
+    if (limbs := np.isin(regions, (Region.ARM, Region.LEG))).any():  # shading must not shift a tone
+        wanted = _cues(looks)[regions[limbs], :3].mean(0) - BLACK
+        picture[limbs | (regions == Region.TORSO_SKIN)] *= wanted / picture[limbs].mean(0)
     return (127.5 * (picture + BLACK + 1)).clip(0, 255)
 
 

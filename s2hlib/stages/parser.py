@@ -15,7 +15,7 @@ from s2hlib.device import has_bfloat16, to_pictures, to_tensor
 from s2hlib.frame import Frame, Size, resize_labels
 from s2hlib.labels import REGION_COLOURS, SKIN, Region
 from s2hlib.losses import dice
-from s2hlib.nets.backbones import Dino
+from s2hlib.nets.dino import Dino
 from s2hlib.parsing import BODY, HEAD_VIEW, ParserConfig, ParserHead
 from s2hlib.stages.stage import Setup, Stage
 from s2hlib.training import Batch, Phase, Terms, adam

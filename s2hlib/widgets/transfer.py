@@ -5,7 +5,6 @@ import re
 from collections.abc import Collection, Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
-from typing import cast
 
 import numpy as np
 from PIL import Image
@@ -25,7 +24,7 @@ def static(*names: str) -> str:
 
 def decode(content: bytes) -> np.ndarray:
     """An uploaded file as a picture (H, W, 3), with all the checks of `images.read`."""
-    return images.read(cast(images.Source, io.BytesIO(content)))  # Pillow opens streams too
+    return images.read(io.BytesIO(content))
 
 
 def jpeg(picture: Image.Image) -> bytes:
