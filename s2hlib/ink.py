@@ -236,6 +236,10 @@ def label_strokes(absorbed: np.ndarray, points: Points) -> np.ndarray:
     blend = (labels == Stroke.GLASSES) & ~exact & (core.mean(axis=1) < 0.85 * full)
     labels[blend] = Stroke.GARMENT
     labels[~coloured & (core.mean(axis=1) < 0.75 * full)] = Stroke.FACE
+    # Resizing turns one red into another, but a hat is at the top and legs are not.
+    level = (points[0] - points[0].min()) / max(1, np.ptp(points[0]))
+    labels[np.isin(labels, _REDS) & (level < 0.22)] = Stroke.HAT
+    labels[(labels == Stroke.HAT) & ~exact & (level > 0.6)] = Stroke.FOOT
     # The darker side names a seam, so a filled face would lose its whole outline to the hair.
     grey = cv2.erode(cv2.inRange(absorbed, (107, 107, 107), (147, 147, 147)), square(9))
     labels[cv2.dilate(grey, square(15))[points] > 0] = Stroke.FACE

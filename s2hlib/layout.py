@@ -24,6 +24,7 @@ from s2hlib.outfits import one_outfit, without_half_jacket
 from s2hlib.strokes import inner
 
 NETWORK = UNetConfig(len(Stroke), len(Region), (32, 64, 96, 128, 128), 256)
+STRAY = 20  # pixels: less of a colour than this is where two other colours mixed
 MOST_PARTS = 12  # that are tied to a figure; each costs a distance transform
 
 
@@ -97,7 +98,7 @@ def as_coloured(belief: np.ndarray, strokes: np.ndarray) -> np.ndarray:
         return belief
     belief = belief.copy()
     for worn, under in ((Region.HAT, Region.HAIR), (Region.GLASSES, Region.FACE)):
-        if not (strokes == STROKE_OF[worn]).any():
+        if np.count_nonzero(strokes == STROKE_OF[worn]) < STRAY:
             belief[under] += belief[worn]
             belief[worn] = 0
     return belief

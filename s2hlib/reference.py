@@ -12,12 +12,12 @@ from s2hlib.data.people import align
 from s2hlib.device import one_hot, to_tensor
 from s2hlib.errors import NoPersonError
 from s2hlib.fabric import Fabric, from_photo
-from s2hlib.frame import Frame, Size
+from s2hlib.frame import Frame, Size, resize
 from s2hlib.labels import GARMENTS, SKIN, Region
 from s2hlib.parsing import Parser, shrunk
 from s2hlib.statistics import colour_cues, donors, with_stand_ins
 
-TALLEST = 4096  # pixels of frame that are kept from a larger photo
+TALLEST = 2800  # pixels of frame that are kept from a larger photo
 FACE_SIZE = 0.086  # in CCP, the square root of an uncovered face's area, over its owner's height
 
 
@@ -50,9 +50,11 @@ class Reference:
 
     def tensors(self, size: Size, device: torch.device | None = None) -> tuple[Tensor, Tensor]:
         """The person on white (1, 3, *size), and their region masks (1, 18, *size)."""
-        height, width = self.regions.shape
+        step = max(1, len(self.regions) // (2 * size[0]))  # finer labels change nothing
+        labels = self.regions[step // 2 :: step, step // 2 :: step]
+        height, width = labels.shape
         whole = Frame(0, 0, height, width, (height, width))
-        picture, regions = align(self.photo, self.regions, whole, size)
+        picture, regions = align(resize(self.photo, (height, width)), labels, whole, size)
         masks = one_hot(torch.as_tensor(regions, device=device)[None], len(Region))
         return to_tensor(picture, device), masks
 

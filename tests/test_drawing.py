@@ -152,6 +152,11 @@ def test_one_ink_drawings_are_plain(way):
     assert set(np.unique(drawing.strokes)) == {Stroke.PAPER, Stroke.PLAIN}
 
 
+def test_a_hat_in_the_wrong_red_is_still_a_hat():
+    strokes = read_drawing(draw(parts=[(Stroke.FOOT, PARTS[0][1]), *PARTS[1:]])).strokes
+    assert Stroke.HAT in strokes[:60] and Stroke.FOOT not in strokes[:60]
+
+
 def test_coloured_pencils_are_not_labels():
     crayons = (150, 80, 170), (70, 160, 80), (215, 70, 70)
     layers = [draw(3, ink=ink, parts=PARTS[i::3]) for i, ink in enumerate(crayons)]

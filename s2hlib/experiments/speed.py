@@ -7,6 +7,7 @@ from typing import Any
 
 import numpy as np
 import torch
+from PIL import Image
 
 from s2hlib.pipeline import METHODS, Sketch2Human
 from s2hlib.samples import DRAWINGS, SWATCHES
@@ -22,10 +23,15 @@ def seconds(*jobs: Callable[[], object]) -> float:
     return float(np.median(times[len(jobs) :]))
 
 
+def stand_in_photo(model: Sketch2Human, size: int) -> Image.Image:
+    """A person in stripes and denim, `size` pixels tall."""
+    wear = {"top": SWATCHES["stripes"], "trousers": SWATCHES["denim"]}
+    return model.generate(DRAWINGS["trousers"], wear=wear, size=size)
+
+
 def evaluate(model: Sketch2Human) -> dict[str, Any]:
     """From the shipped drawings' files to pictures of 1024×512, with a prepared reference."""
-    wear = {"top": SWATCHES["stripes"], "trousers": SWATCHES["denim"]}
-    photo = model.generate(DRAWINGS["trousers"], wear=wear)
+    photo = stand_in_photo(model, 1024)
     reference = model.prepare(photo)
     times = {"prepare a reference": seconds(*[partial(model.prepare, photo)] * 3)}
     for method in METHODS:
