@@ -2,14 +2,15 @@
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
+from functools import partial
 from typing import Any
 
 import torch
 from torch import Tensor, nn
 from torch.optim import Optimizer
 
-from s2hlib import processes
 from s2hlib.device import has_bfloat16
+from s2hlib.processes import Shares
 
 Batch = dict[str, Tensor]
 Terms = dict[str, Tensor]
@@ -71,45 +72,28 @@ def fit(
         torch.compile(phase.loss, mode=mode, dynamic=False) if compiled else phase.loss
         for phase in phases
     ]
-    count = accumulate * (1 if shared is None else accelerator.num_processes)
-    first = accumulate * (0 if shared is None else accelerator.process_index)
-    buffers = [b for b in shared.buffers() if b.is_floating_point()] if shared and count > 1 else []
+    shares = Shares(seed, accumulate, shared)
 
-    def reseed(*place: int) -> None:
-        if count > 1:
-            torch.manual_seed(hash((seed, *place)) % 2**32)
+    def backward(loss: Callable[[Batch], Terms], batch: Batch) -> Terms:
+        with accelerator.autocast(AutocastKwargs(enabled=mixed)):
+            terms = loss(batch)
+        values = torch.stack([term.float() for term in terms.values()])
+        accelerator.backward(values.sum())
+        return dict(zip(terms, values.detach(), strict=True))
 
     for step in steps:
         torch.manual_seed(seed * 1_000_003 + step)
         if compiled:
             torch.compiler.cudagraph_mark_step_begin()
-        batches = {}
-        for number in range(first, first + accumulate):
-            reseed(step, number)
-            batches[number] = draw()
+        shares.draw(draw, step)
         record: Terms = {}
-        for index, (phase, loss) in enumerate(zip(phases, losses, strict=True)):
+        for phase, loss in zip(phases, losses, strict=True):
             for other in phases:  # a generator's step needs no gradients for its critic's weights
                 for parameter in other.parameters:
                     parameter.requires_grad_(other is phase)
-            changes, results = [torch.zeros_like(buffer) for buffer in buffers], []
-            for number, batch in batches.items():
-                reseed(step, number, index)
-                with processes.undone(buffers, changes):
-                    with accelerator.autocast(AutocastKwargs(enabled=mixed)):
-                        terms = loss(batch)
-                    values = torch.stack([term.float() for term in terms.values()])
-                    accelerator.backward(values.sum())
-                results.append(values.detach())
-            values = torch.stack(results).sum(0)
-            if count > 1:
-                gradients = [p.grad for p in phase.parameters if p.grad is not None]
-                processes.average([values, *gradients, *changes], count, shared is not None)
-                for buffer, change in zip(buffers, changes, strict=True):
-                    buffer += change
+            record |= shares.mean(partial(backward, loss), phase.parameters)
             phase.optimizer.step()
             phase.optimizer.zero_grad()
-            record.update(zip(terms, values, strict=True))
         yield record
 
 

@@ -46,7 +46,7 @@ def quick_branch(generator: Generator, parser: Parser, effort: Effort) -> Semant
 
     knobs = [Knob(group["params"][0], group["lr"]) for group in branch.groups(0.15)]
     _lower(knobs, loss, effort.branch_steps, "semantic branch")
-    return branch
+    return branch.requires_grad_(False)
 
 
 class Search:
