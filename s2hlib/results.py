@@ -1,0 +1,45 @@
+"""The figures that `s2h evaluate` wrote, and the papers' own, and tables of them."""
+
+import json
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+from typing import Any
+
+from s2hlib.errors import InputError
+from s2hlib.files import ASSETS
+
+VERSION = 1
+# A wheel carries a copy of the repository's folder.
+FOLDER = ASSETS / "results" if (ASSETS / "results").is_dir() else ASSETS.parents[1] / "data/results"
+
+
+def read(name: str, folder: Path = FOLDER) -> dict[str, Any]:
+    """The figures in `folder/name.json`."""
+    path = Path(folder) / f"{name}.json"
+    try:
+        figures = json.loads(path.read_text("utf-8"))
+        newer = figures["version"] > VERSION
+    except (OSError, ValueError, KeyError, TypeError) as error:
+        raise InputError(f"{path}: not a file from `s2h evaluate`") from error
+    if newer:
+        raise InputError(f"{path}: written by a newer s2hlib; upgrade to open it")
+    return figures
+
+
+def markdown(figures: Mapping[str, Any], columns: Sequence[str]) -> str:
+    """A table of the rows that have any of these columns, with their intervals in brackets."""
+    lines = [["", *columns], ["---"] * (1 + len(columns))]
+    for name, row in figures.items():
+        if name != "resolution" and isinstance(row, dict):
+            cells = [_cell(row.get(key), row.get("intervals", {}).get(key)) for key in columns]
+            lines += [[name, *cells]] if any(cells) else []
+    return "\n".join(f"| {' | '.join(line)} |" for line in lines)
+
+
+def _cell(value: Any, interval: Sequence[float] | None) -> str:
+    if not isinstance(value, int | float):
+        return ""
+    if interval is None:
+        return f"{value:g}"
+    digits = 0 if value >= 100 else 1 if value >= 10 else 2 if value >= 1 else 3
+    return f"{value:.{digits}f} ({interval[0]:.{digits}f} to {interval[1]:.{digits}f})"
