@@ -115,7 +115,8 @@ source(StyledConv.forward)
 # %% [markdown]
 # The code does not look like the equation. Read literally, the equation gives each person in a
 # batch a kernel of their own, which is slow. But convolution is linear, so we may scale the *input*
-# by $s$, apply the one shared kernel, and divide the *output*. Do not take that on trust:
+# by $s$, apply the one shared kernel, and divide the *output*. Only a single large picture takes
+# the literal way. Do not take that on trust:
 
 # %%
 torch.manual_seed(0)
@@ -150,7 +151,7 @@ print("without it, over ten times that:", F.conv2d(x, modulated).std().item() > 
 # shape: it is 4×2, where a generator of faces has 4×4.
 
 # %%
-source(Generator.forward)
+source(Generator.begin, Generator._added)
 stages = [
     generator(codes[:1], blocks=count).picture for count in range(1, len(config.channels) + 1)
 ]
