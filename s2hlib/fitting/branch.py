@@ -77,8 +77,8 @@ def new_branch(generator: Generator, blocks: int) -> SemanticBranch:
 
 def branch_loss(logits: Tensor, regions: Tensor) -> Terms:
     """Cross-entropy and dice against region maps (B, H, H/2), which may be larger."""
-    logits = middle(logits)
-    masks = F.adaptive_avg_pool2d(one_hot(regions, len(Region)), logits.shape[2:])
+    logits, height = middle(logits), logits.shape[2]
+    masks = F.adaptive_avg_pool2d(one_hot(regions, len(Region)), (height, height // 2))
     return {"cross-entropy": cross_entropy(logits, masks), "dice": dice(logits.softmax(1), masks)}
 
 

@@ -46,7 +46,7 @@ class _Doubling(torch.autograd.Function):
         # Few pixels: one matrix product, which spares torch's rearranging of a large kernel.
         windows = kernel.permute(1, 2, 3, 0).flatten(0, 2) @ x.permute(1, 0, 2, 3).flatten(1)
         windows = windows.unflatten(1, (len(x), -1)).transpose(0, 1)
-        spread = F.fold(windows, [2 * side + 1 for side in x.shape[2:]], 3, stride=2)
+        spread = F.fold(windows, (2 * x.shape[2] + 1, 2 * x.shape[3] + 1), 3, stride=2)
         return _blurred(spread.contiguous(memory_format=torch.channels_last), 1, bias)
 
     @staticmethod
