@@ -22,7 +22,7 @@ from s2hlib.statistics import paint
 from s2hlib.strokes import borders
 
 LIT = (-0.75, -0.66)  # down and across: a drawn line is a step whose upper or left side is lit
-SEAM = 0.4  # the share of light that is lost in the line itself, which is finer than nets paint
+SEAM = 0.32  # the share of light that is lost in the line itself, which is finer than nets paint
 RIM = 0.26  # at an outline, where a body turns away from us
 OVERHANG = 0.18  # and on skin just under a hem
 
