@@ -166,6 +166,7 @@ def speed(model: Sketch2Human) -> dict[str, Any]:
         TuningConfig(),
     )
     codes, loops = geometries(model.latent, config.geometries, config.seed), {}
+    model.tuning(reference, replace(config, steps=1)).run()  # or the first loop pays for imports
     for name in ("cached", "plain"):
         tuning = model.tuning(reference, replace(config, cached=name == "cached")).tuning
         loops[name] = tuning.tune(codes, tuning.teachers())

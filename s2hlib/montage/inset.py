@@ -4,6 +4,7 @@ from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from typing import Literal
 
+import cv2
 import numpy as np
 import torch
 import torch.nn.functional as F
@@ -12,7 +13,6 @@ from torch import Tensor
 from s2hlib.device import one_hot, to_pictures
 from s2hlib.frame import Frame, Size, resize
 from s2hlib.labels import SKIN, Region
-from s2hlib.latent import on_white
 from s2hlib.losses import Perceptual
 from s2hlib.montage.portrait import Portrait
 from s2hlib.statistics import region_means
@@ -100,7 +100,9 @@ class Montage:
         """All that one generator now paints, and the head in it at the size `FINE`."""
         if who == "body":
             person = self.paint(self.codes[who]())
-            return person, scaled(cut_out(person.picture, self.box), FINE)
+            # Paint outside the parsing is rubbed out in the end, so it must earn nothing here.
+            seen = 1 + (person.picture - 1) * (person.regions > 0)[:, None]
+            return person, scaled(cut_out(seen, self.box), FINE)
         person = self.portrait.generator(self.codes[who]())
         return person, scaled(person.picture, FINE)
 
@@ -149,8 +151,11 @@ class Montage:
     @torch.no_grad()
     def picture(self, size: Size) -> np.ndarray:
         """The body with the face set in, uint8 (*size, 3). The face keeps its finer detail."""
-        body = resize(on_white(self.paint(self.codes["body"]()))[0], size)
+        person = self.paint(self.codes["body"]())
+        inside = cv2.GaussianBlur((person.regions[0] > 0).float().cpu().numpy(), (0, 0), 1)
+        inside = (3 * resize(inside, size) - 0.6).clip(0, 1)[..., None]  # an outline without steps
+        body = 255 + inside * (resize(to_pictures(person.picture)[0], size) - np.float32(255))
         face = to_pictures(self.portrait.generator(self.codes["face"]()).picture)[0]
         box = self.box.scaled(size)
         alpha = box.paste(self.portrait.alpha[0, 0].cpu().numpy(), 0).clip(0, 1)[..., None]
-        return np.rint(body + alpha * (box.paste(face) - np.float32(body))).astype(np.uint8)
+        return np.rint(body + alpha * (box.paste(face) - body)).astype(np.uint8)
