@@ -174,7 +174,7 @@ print(f"every number off by 0.1: l2 term {F.mse_loss(w + 0.1, w):.3f}")
 perceptual = losses.Perceptual()
 
 # %%
-source(losses.Perceptual.forward)
+source(losses.Perceptual.against)
 
 
 def page(column=None):

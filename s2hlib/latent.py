@@ -13,8 +13,9 @@ from s2hlib.nets.encoder import Encoder
 from s2hlib.reference import Reference
 from s2hlib.strokes import grow, semantic_sketch
 from s2hlib.stylegan.generator import Generator, Person
+from s2hlib.stylegan.graphs import replayed
 from s2hlib.stylegan.image_encoder import ImageEncoder
-from s2hlib.stylegan.mixing import CUTS, mix
+from s2hlib.stylegan.mixing import cuts_for, mix
 from s2hlib.weights import Models
 
 
@@ -25,7 +26,7 @@ class LatentMethod:
         self.generator = models.load(Generator, "generator")
         self.sketch_encoder = models.load(Encoder, "sketch-encoder")
         self.image_encoder = models.load(ImageEncoder, "image-encoder")
-        self.cuts = CUTS[self.generator.config.styles]
+        self.cuts = cuts_for(self.generator.config.styles)
 
     def geometry(self, layout: Layout) -> Tensor:
         """ŵ_g: the code of a drawing's shape."""
@@ -40,7 +41,9 @@ class LatentMethod:
     @torch.no_grad()
     def paint(self, geometry: Tensor, appearance: Tensor) -> np.ndarray:
         """The picture (H, W, 3) of two codes, mixed at the preset cut, with random noise."""
-        return on_white(self.generator(mix(geometry, appearance, self.cuts.output), "random"))[0]
+        return on_white(
+            replayed(self.generator, mix(geometry, appearance, self.cuts.output), "random")
+        )[0]
 
 
 @torch.no_grad()
@@ -53,6 +56,10 @@ def geometry_code(encoder: Encoder, generator: Generator, layout: Layout) -> Ten
 
 
 def on_white(person: Person) -> np.ndarray:
-    """Generated pictures as uint8 (B, H, W, 3), pure white wherever their parsing sees no one."""
-    near = grow(person.regions > 0, 1)[:, None]
+    """Generated pictures as uint8 (B, H, W, 3), pure white wherever their parsing sees no one.
+
+    A picture in which it sees no one at all, as without a semantic branch, stays as it is.
+    """
+    seen = person.regions > 0
+    near = grow(seen | ~seen.any(2, True).any(1, True), max(1, seen.shape[1] // 200))[:, None]
     return to_pictures(torch.lerp(torch.ones_like(person.picture), person.picture, near))

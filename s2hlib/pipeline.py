@@ -18,6 +18,8 @@ from s2hlib import images, sketching
 from s2hlib.device import best_device, seeded
 from s2hlib.errors import InputError, NoPersonError, check_range
 from s2hlib.fabric import Fabric, from_colour, from_swatch
+from s2hlib.fitting.folder import WithGenerator, choose_models
+from s2hlib.fitting.method import FittedMethod
 from s2hlib.frame import Frame
 from s2hlib.guided.method import GuidedMethod
 from s2hlib.guided.proportions import plausible
@@ -32,7 +34,9 @@ from s2hlib.nets.pix2pixhd import Pix2PixHD
 from s2hlib.nets.unet import UNet
 from s2hlib.outfits import as_separates
 from s2hlib.parsing import Parser
-from s2hlib.reference import Reference
+from s2hlib.reference import TALLEST, Reference
+from s2hlib.stylegan.generator import Generator
+from s2hlib.stylegan.graphs import replayed
 from s2hlib.stylegan.mixing import mix
 from s2hlib.tuning.config import TuningConfig, variant_named
 from s2hlib.tuning.file import Tuned, TunedSource
@@ -64,14 +68,17 @@ class Sketch2Human:
         models: str | os.PathLike[str] | None = None,
         device: torch.device | str | None = None,
         face_generator: str | os.PathLike[str] | None = None,
+        generator: str | os.PathLike[str] | None = None,
     ) -> "Sketch2Human":
         """The shipped weights on the best device. Any in the folder `models` take their place.
 
         `face_generator` is an FFHQ checkpoint, for the montage to use in place of our heads.
+        `generator` is an official checkpoint, or its folder from `s2h train fit`; with it the
+        default method is the latent one.
         """
         if models is not None and not any(Path(models).glob("*.safetensors")):
             raise InputError(f"{models}: not a folder of weight files from `s2h train`")
-        return cls(Models(models, device or best_device()), face_generator)
+        return cls(choose_models(models, generator, device or best_device()), face_generator)
 
     @cached_property
     def parser(self) -> Parser:
@@ -91,6 +98,8 @@ class Sketch2Human:
     @cached_property
     def latent(self) -> LatentMethod:
         """The paper's method: the generator and its two encoders."""
+        if isinstance(self.models, WithGenerator):
+            return FittedMethod(self.models, lambda: self.parser)
         return LatentMethod(self.models)
 
     @cached_property
@@ -120,7 +129,8 @@ class Sketch2Human:
         `face` is a photo whose face the person is to have, or the word "reference".
         """
         wear, scale = wear or {}, scale or {}
-        method = method or ("guided" if tuned is None else "latent")
+        ours = tuned is None and not isinstance(self.models, WithGenerator)
+        method = method or ("guided" if ours else "latent")
         if method not in METHODS:
             raise InputError(f"{method}: unknown method; choose from {', '.join(METHODS)}")
         if method == "latent" and (wear or scale):
@@ -245,7 +255,7 @@ class Sketch2Human:
         """Parse a reference once, for `generate` to use with any number of sketches."""
         if isinstance(reference, Reference):
             return reference
-        photo = images.read(reference, "reference")
+        photo = images.read(reference, "reference", TALLEST)
         return Reference.find(self.parser, photo, images.describe(reference, "reference"))
 
     def wearable(self, source: Wearable) -> Reference | Fabric:
@@ -254,7 +264,7 @@ class Sketch2Human:
             return source
         if colour := colour_named(source):
             return from_colour(colour)
-        picture = images.read(source, "fabric")
+        picture = images.read(source, "fabric", TALLEST)
         with suppress(NoPersonError):
             return Reference.find(self.parser, picture, images.describe(source, "fabric"))
         return from_swatch(picture)
@@ -280,9 +290,9 @@ class Sketch2Human:
         check_range("count", count, 1, 10**6)
         check_range("seed", seed, 0, LAST_SEED)
         check_range("truncation", truncation, 0.0, 2.0)
-        generator = self.latent.generator
+        generator = self.models.load(Generator, "generator")
         codes = (generator.sample(1, truncation, number) for number in range(seed, seed + count))
-        return (Image.fromarray(on_white(generator(code))[0]) for code in codes)
+        return (Image.fromarray(on_white(replayed(generator, code))[0]) for code in codes)
 
 
 def _output_frame(frame: Frame, size: int | None) -> Frame:

@@ -8,7 +8,9 @@ from PIL import Image
 
 from s2hlib import images
 from s2hlib.cli import main
-from s2hlib.labels import Region, Stroke
+from s2hlib.data.mannequin import render
+from s2hlib.data.sample_drawings import SAMPLES
+from s2hlib.labels import REGION_COLOURS, Region, Stroke
 from s2hlib.samples import DRAWINGS, SWATCHES
 
 DRESS = DRAWINGS["dress"]
@@ -23,6 +25,24 @@ def test_the_command_and_python_agree(model, photo, tmp_path):
     command = ["generate", DRESS, "--reference", photo, "--method", "latent", "-o", out]
     subprocess.run([sys.executable, "-m", "s2hlib", *command], check=True)
     assert np.array_equal(images.read(out), model.generate(DRESS, photo, "latent"))
+
+
+def test_a_saved_layout_shows_the_separates_that_were_worn(tmp_path):
+    belted = tmp_path / "belted.png"
+    Image.fromarray(REGION_COLOURS[render(SAMPLES["hat"]).regions]).save(belted)
+    saved = "--save-layout", tmp_path / "layout.png", "-o", tmp_path / "out.png"
+    assert s2h("generate", belted, "--wear", "skirt=red", *saved) == 0
+    assert Region.SKIRT in np.asarray(Image.open(tmp_path / "layout.png"))
+
+
+def test_a_picture_needs_neither_timm_nor_the_network_after_the_first(model, photo, tmp_path):
+    model.prepare(photo)
+    command = ["generate", str(DRESS), "--reference", str(photo), "-o", str(tmp_path / "out.png")]
+    script = (
+        f"import sys; from s2hlib.cli import main; assert main({command!r}) == 0; "
+        "print(sorted({'timm', 'torchvision', 'huggingface_hub'} & set(sys.modules)))"
+    )
+    assert subprocess.check_output([sys.executable, "-c", script], text=True).strip() == "[]"
 
 
 def test_help_does_not_import_torch():

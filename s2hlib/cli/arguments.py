@@ -44,10 +44,13 @@ def parser() -> ArgumentParser:
             "--output",
             type=Path,
             default=default,
-            required=default is None and name != "data",
+            required=default is None and name not in ("data", "bench"),
             help=output,
         )
-        if name != "train":
+        if name in ("generate", "tune", "sample", "train", "bench"):
+            what = "an official .pkl checkpoint, or a folder from s2h train fit"
+            new.add_argument("--generator", type=Path, metavar="FILE", help=what)
+        if name not in ("train", "bench"):
             new.add_argument(
                 "--models", metavar="DIR", help="prefer the weight files in this folder"
             )
@@ -104,11 +107,18 @@ def parser() -> ArgumentParser:
 
     add = command("data", "prepare CCP, or your own photos, for training", "a folder (the cache)")
     add("photos", type=Path, nargs="?", help="a folder of full-body photos (CCP)")
+    add("--labels", type=Path, metavar="DIR", help="the photos' label maps, in place of the parser")
+    add(
+        "--scheme", choices=("atr", "lip", "deepfashion-multimodal"), help="what their indices mean"
+    )
+    add("--height", type=int, choices=(512, 1024), default=512, help="of the packed pictures")
 
     add = command("train", "train a model, or resume its run", "the runs' folder (runs)", "runs")
-    add("stage", help=STAGES)
+    add("stage", help=f"{STAGES}; or fit, for all that a --generator needs")
+    add("--preset", choices=("cpu", "shhq", "deepfashion"), help="named settings and steps")
+    add("--accumulate", type=int, default=1, metavar="N", help="batches in each process's step")
     add("--data", type=Path, metavar="DIR", help="a folder made by s2h data (CCP)")
-    add("--steps", type=int, default=20_000, help="stop at this step (20000)")
+    add("--steps", type=int, help="stop at this step (the preset's, or 20000)")
     add("--minutes", type=float, default=1e6, help="or after this long")
     add(
         "--set", type=assignment, metavar="NAME=VALUE", help="change the stage's config", **repeated
@@ -116,6 +126,12 @@ def parser() -> ArgumentParser:
     add("--seed", type=int, default=0)
     add("--fresh", action="store_true", help="start from random weights, not the shipped ones")
     add("--compile", action="store_true", help="use torch.compile: worth it on a GPU")
+
+    add = command("bench", "time synthesis, or every interface", "also write this JSON file")
+    add("what", nargs="?", choices=("synthesis", "interfaces"), default="synthesis")
+    add("-n", "--count", type=int, default=100, help="pictures in the interfaces' folder run (100)")
+    add("--batch", type=int, default=4)
+    add("--repeats", type=int, default=3)
 
     add = command(
         "evaluate", "measure the models", "a folder for the JSON (data/results)", "data/results"

@@ -6,8 +6,10 @@ from argparse import Namespace
 from s2hlib.device import best_device
 from s2hlib.errors import InputError, check_range
 from s2hlib.experiments import bench as experiment
+from s2hlib.experiments import interfaces
 from s2hlib.files import replacing
 from s2hlib.fitting.folder import choose_models
+from s2hlib.pipeline import Sketch2Human
 from s2hlib.stylegan.generator import Generator
 
 
@@ -17,13 +19,23 @@ def bench(arguments: Namespace) -> None:
     check_range("repeats", arguments.repeats, 1, 1000)
     if arguments.output and arguments.output.suffix != ".json":
         raise InputError(f"{arguments.output}: the name must end in .json")
-    if arguments.generator:
-        generator = choose_models(None, arguments.generator, "cpu").load(Generator, "generator")
+    if arguments.what == "interfaces":
+        check_range("count", arguments.count, 1, 10**5)
+        if arguments.generator:
+            raise InputError("--generator is for the synthesis benchmark")
+        result = interfaces.bench(Sketch2Human.load(), arguments.count)
+        print(interfaces.table(result))
     else:
-        generator = experiment.random_generator()
-    result = experiment.bench(generator, best_device(), arguments.batch, arguments.repeats)
-    print(experiment.table(result))
+        if arguments.generator:
+            models = choose_models(None, arguments.generator, "cpu")
+            generator = models.load(Generator, "generator")
+        else:
+            generator = experiment.random_generator()
+        result = experiment.bench(generator, best_device(), arguments.batch, arguments.repeats)
+        print(experiment.table(result))
     if arguments.output:
         with replacing(arguments.output) as scratch:
-            text = json.dumps({"version": 1, "command": "s2h bench", **result}, indent=2)
+            text = json.dumps(
+                {"version": 1, "command": f"s2h bench {arguments.what}", **result}, indent=2
+            )
             scratch.write_text(text + "\n")

@@ -3,6 +3,7 @@
 import signal
 import sys
 from argparse import Namespace
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -11,18 +12,23 @@ from tqdm import tqdm
 from s2hlib import images
 from s2hlib.cli.batch import generate_folder
 from s2hlib.errors import InputError, check_range
-from s2hlib.pipeline import LAST_SEED, Sketch2Human
+from s2hlib.outfits import as_separates
+from s2hlib.pipeline import Sketch2Human
 from s2hlib.tuning.reconstruction import Reconstruction
 
 
 def generate(arguments: Namespace) -> None:
     """`s2h generate`."""
     sketch, reference, output = arguments.sketch, arguments.reference, arguments.output
-    model = Sketch2Human.load(arguments.models, face_generator=arguments.face_generator)
+    model = Sketch2Human.load(
+        arguments.models, face_generator=arguments.face_generator, generator=arguments.generator
+    )
+    if arguments.generator and arguments.method == "guided":
+        raise InputError("--generator needs the latent method")
     options = _given(arguments, "method", "seed", "fidelity", "size", "face")
     options["tuned"] = arguments.tuned and model.tuned(arguments.tuned)
     if arguments.face_generator and not (
-        arguments.face and (arguments.tuned or arguments.method == "latent")
+        arguments.face and (arguments.tuned or arguments.generator or arguments.method == "latent")
     ):
         raise InputError("--face-generator needs --face and the latent method")
     options |= {"wear": dict(arguments.wear), "scale": dict(arguments.scale)}
@@ -39,7 +45,8 @@ def generate(arguments: Namespace) -> None:
     layout = model.layout(sketch, options["tuned"])
     picture = model.generate(layout, reference, **options)
     if arguments.save_layout:
-        images.save(layout.image(), arguments.save_layout)
+        worn = replace(layout, regions=as_separates(layout.regions, options["wear"]))
+        images.save(worn.image(), arguments.save_layout)
     images.save(picture, output)
 
 
@@ -56,7 +63,9 @@ def tune(arguments: Namespace) -> None:
     options = _given(arguments, "variant", "steps", "refine", "pivot", "seed")
     usual = signal.signal(signal.SIGTERM, signal.default_int_handler)  # save, as for Ctrl-C
     try:
-        Sketch2Human.load(arguments.models).tune(photo, output, show=show, **options)
+        Sketch2Human.load(arguments.models, generator=arguments.generator).tune(
+            photo, output, show=show, **options
+        )
     except KeyboardInterrupt:
         print("s2h: stopped; the same command continues from what was saved", file=sys.stderr)
         raise
@@ -80,7 +89,7 @@ def parse(arguments: Namespace) -> None:
 
 def sample(arguments: Namespace) -> None:
     """`s2h sample`."""
-    people = Sketch2Human.load(arguments.models).sample(
+    people = Sketch2Human.load(arguments.models, generator=arguments.generator).sample(
         **_given(arguments, "count", "seed", "truncation")
     )
     for seed, person in enumerate(
@@ -100,34 +109,23 @@ def demo(arguments: Namespace) -> None:
 
 def data(arguments: Namespace) -> None:
     """`s2h data`."""
-    from s2hlib.data import people, prepare
-    from s2hlib.nets import backbones
+    from s2hlib.cli.data import data
 
-    if arguments.photos and not arguments.output:
-        raise InputError("your own photos need a folder of their own: add -o DIR")
-    folder = arguments.output or people.default_folder()
-    photos = images.listed(arguments.photos) if arguments.photos else None
-    parser = Sketch2Human.load(arguments.models).parser
-    backbones.fetch_all()
-    count = (
-        prepare.prepare(parser, photos, folder) if photos else prepare.prepare_ccp(parser, folder)
-    )
-    print(f"{count} people in {folder}")
+    data(arguments)
 
 
 def train(arguments: Namespace) -> None:
     """`s2h train`."""
-    from s2hlib.stages.catalogue import start
+    from s2hlib.cli.train import train
 
-    check_range("steps", arguments.steps, 1, 10**9)
-    check_range("minutes", arguments.minutes, 0.0, 1e6)
-    check_range("seed", arguments.seed, 0, LAST_SEED)
-    settings = dict(arguments.set)
-    run = start(
-        arguments.stage, arguments.output, settings, arguments.data, arguments.fresh, arguments.seed
-    )
-    run.train(arguments.steps, arguments.minutes, arguments.compile)
-    print(f"{arguments.stage} is at step {run.step}; its weights are in {arguments.output}")
+    train(arguments)
+
+
+def bench(arguments: Namespace) -> None:
+    """`s2h bench`."""
+    from s2hlib.cli.bench import bench
+
+    bench(arguments)
 
 
 def evaluate(arguments: Namespace) -> None:

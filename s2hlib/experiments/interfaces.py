@@ -3,6 +3,7 @@
 import subprocess
 import sys
 import time
+from contextlib import suppress
 from functools import partial
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -25,7 +26,8 @@ def process(*arguments: object) -> Row:
     start, peak = time.perf_counter(), 0
     with psutil.Popen([sys.executable, *map(str, arguments)], stdout=subprocess.DEVNULL) as child:
         while child.poll() is None:
-            peak = max(peak, child.memory_info().rss)
+            with suppress(psutil.NoSuchProcess):  # it has just ended
+                peak = max(peak, child.memory_info().rss)
             time.sleep(0.01)
     if child.returncode:
         raise RuntimeError(f"python {' '.join(map(str, arguments))} failed")

@@ -6,7 +6,6 @@ from importlib import resources
 from typing import Any
 
 import torch
-import torchvision
 from safetensors.torch import load_file, save_file
 from torch import Tensor, nn
 
@@ -75,14 +74,18 @@ class Pyramid(nn.Module):
 
 def vgg() -> Pyramid:
     """VGG-16 up to relu3_3: 64, 128 and 256 channels at full, half and quarter size."""
-    layers = torchvision.models.vgg.make_layers(torchvision.models.vgg.cfgs["D"][:9])
+    from torchvision.models.vgg import cfgs, make_layers  # a slower import than torch itself
+
+    layers = make_layers(cfgs["D"][:9])
     _fill(layers, "vgg16", lambda: pretrained("vgg16.tv_in1k").get_submodule("features"))
     return Pyramid(layers[:4], layers[4:9], layers[9:])
 
 
 def resnet() -> Pyramid:
     """ResNet-18 up to layer 3: 64, 128 and 256 channels at 1/4, 1/8 and 1/16 size."""
-    net = torchvision.models.resnet18()
+    from torchvision.models import resnet18
+
+    net = resnet18()
     del net.layer4, net.fc
     _fill(net, "resnet18", lambda: pretrained("resnet18.tv_in1k"))
     first = nn.Sequential(net.conv1, net.bn1, net.relu, net.maxpool, net.layer1)
@@ -97,7 +100,7 @@ def lpips_weights() -> list[Tensor]:
         with resources.files("lpips").joinpath("weights/v0.1/vgg.pth").open("rb") as file:
             return torch.load(file, "cpu", weights_only=True)
 
-    saved = _kept("lpips", from_package)
+    saved = kept("lpips", from_package)
     return [saved[f"lin{stage}.model.1.weight"].float() for stage in range(3)]
 
 
@@ -111,10 +114,10 @@ def _fill(part: nn.Module, name: str, whole: Callable[[], nn.Module]) -> None:
     def needed() -> dict[str, Tensor]:
         return {key: t for key, t in whole().state_dict().items() if key in part.state_dict()}
 
-    part.load_state_dict(_kept(name, needed))
+    part.load_state_dict(kept(name, needed))
 
 
-def _kept(name: str, fetch: Callable[[], dict[str, Tensor]]) -> dict[str, Tensor]:
+def kept(name: str, fetch: Callable[[], dict[str, Tensor]]) -> dict[str, Tensor]:
     """Keep just the layers in use in the cache, which then is enough to train offline."""
     path = cache_folder() / f"{name}.safetensors"
     if not path.exists():

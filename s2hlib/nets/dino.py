@@ -8,8 +8,7 @@ import torch
 import torch.nn.functional as F
 from torch import Tensor, nn
 
-from s2hlib.nets.backbones import Normalise, pretrained
-from s2hlib.nets.backbones import _kept as kept
+from s2hlib.nets.backbones import Normalise, kept, pretrained
 
 NAME = "vit_small_patch14_dinov2.lvd142m"
 PATCH, WIDTH, HEADS, GRID = 14, 384, 6, 37  # GRID: patches along a side, as it was trained

@@ -17,6 +17,7 @@ from s2hlib.labels import REGION_COLOURS, Region
 from s2hlib.latent import on_white
 from s2hlib.pipeline import Sketch2Human
 from s2hlib.reference import Reference
+from s2hlib.stylegan.graphs import replayed
 from s2hlib.tuning.config import TuningConfig
 from s2hlib.tuning.file import TunedSource
 from s2hlib.widgets.parents import Parent, Picker, tuned_parent
@@ -159,7 +160,7 @@ class Explorer(ui.VBox):
     @torch.no_grad()
     def _paint(self) -> None:
         """The mix beside its parsing; or, for a tuned appearance, untuned beside tuned."""
-        tuned, person = self.appearance.parent.tuned, self.generator(self.code)
+        tuned, person = self.appearance.parent.tuned, replayed(self.generator, self.code)
         self.picture = Image.fromarray(picture := on_white(person)[0])
         self.mixed.value = jpeg(self.picture)  # sent first, so that it never waits for the scores
         if tuned:
