@@ -5,9 +5,10 @@ from typing import TYPE_CHECKING
 from s2hlib.errors import InputError
 
 if TYPE_CHECKING:
+    from s2hlib.clothnet.model import ClothNet
     from s2hlib.pipeline import Sketch2Human
 
-__all__ = ["InputError", "Sketch2Human"]
+__all__ = ["ClothNet", "InputError", "Sketch2Human"]
 
 
 def __getattr__(name: str) -> type:
@@ -16,4 +17,8 @@ def __getattr__(name: str) -> type:
         from s2hlib.pipeline import Sketch2Human
 
         return Sketch2Human
+    if name == "ClothNet":
+        from s2hlib.clothnet.model import ClothNet
+
+        return ClothNet
     raise AttributeError(f"module 's2hlib' has no attribute {name!r}")
