@@ -9,7 +9,7 @@ from s2hlib import images, synthetic
 from s2hlib.clothnet.labels import PART_COLOURS
 from s2hlib.clothnet.model import LAST_SEED, TRUNCATION, ClothNet, Person
 from s2hlib.clothnet.poses import silhouette
-from s2hlib.errors import check_range
+from s2hlib.errors import InputError, check_range
 from s2hlib.pipeline import Sketch2Human
 
 EXTRAS = {"labels": Person.labels, "regions": Person.regions, "drawing": Person.drawing}
@@ -33,6 +33,13 @@ def sample(arguments: Namespace) -> None:
             images.check_output(path, inputs)
         for path, picture in zip(paths, files.values(), strict=True):
             images.save(picture, path)
+
+
+def refuse_options(arguments: Namespace) -> None:
+    """For another model, which would silently ignore ClothNet's options."""
+    for option in ("pose", "body", "colour", "plain", "also"):
+        if getattr(arguments, option):
+            raise InputError(f"--{option} needs --model clothnet")
 
 
 def dataset(arguments: Namespace) -> None:
