@@ -226,7 +226,7 @@ print("the loss fell by more than half:", losses[-1] < losses[0] / 2)
 #   soft and flat-coloured, with simple faces and no prints. Judge the paper's picture quality by
 #   its own figures, and use ours to study the mechanism.
 # - **Tuning.** The paper also tunes the generator for each reference, to recover its fabric. The
-#   latent pictures above are untuned.
+#   latent pictures above are untuned; [chapter 8](08_generator_tuning.ipynb) tunes them.
 # - **Regions.** We tell a top from a skirt, where the paper has one label for all garments.
 # - **The guided method** is not in the paper. It follows a drawing closely, which also means that
 #   it keeps more of a drawing's mistakes.

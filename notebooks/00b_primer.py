@@ -85,8 +85,8 @@ scatter({"noise z": noise, "data x": data})
 # Every model in this library is trained by the function below. A `Phase` is an optimiser together
 # with a loss, which returns named terms that are added up. At each step `fit` draws one batch and
 # lets the phases take turns on it. While one phase runs, the other phases' parameters are frozen.
-# An ordinary network needs one phase, and a GAN needs two. The options `mixed` and `compiled` are
-# for speed on a GPU, and you can read past them.
+# An ordinary network needs one phase, and a GAN needs two. The options after `seed` are for GPUs
+# and for many processes, and you can read past them.
 
 # %%
 source(Phase, fit)

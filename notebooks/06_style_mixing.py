@@ -112,9 +112,10 @@ print("1 marks a style from the geometry:", mix(ones, zeros, cuts.output).int().
 # | 10 | geometry-preserved | all of the shape, and colour | the print, entirely |
 #
 # The outer two are teachers. Equation 2 tunes the generator until its picture at cut 8 has the
-# texture of cut 6 and the shape of cut 10. We do not run that tuning here, but it tells us what to
-# look for: the **appearance cut** is the latest that still has all of the look, the **geometry
-# cut** is the earliest that has all of the shape, and the **output cut** lies between.
+# texture of cut 6 and the shape of cut 10. [Chapter 8](08_generator_tuning.ipynb) does that. It
+# tells us what to look for: the **appearance cut** is the latest that still has all of the look,
+# the **geometry cut** is the earliest that has all of the shape, and the **output cut** lies
+# between.
 #
 # The numbers do not carry over to another depth. Each doubling of the picture adds two styles, so a
 # style's number fixes the size of the map that it acts on, and not its share of the network.

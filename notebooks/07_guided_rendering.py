@@ -474,4 +474,4 @@ check(times, drawn * (WIDEST_FACE / drawn) ** (1 - 0.5) / WIDEST_FACE)
 #
 # </details>
 #
-# Back to the [index](README.md).
+# Next: [generator tuning](08_generator_tuning.ipynb), the paper's own way to a print.

@@ -250,3 +250,5 @@ check(prior, JOINT_BODY.prior * 0.1**2, tolerance=0.5)
 # riskier of the two.
 #
 # </details>
+#
+# Next: [ClothNet](10_clothnet.ipynb), which needs neither a drawing nor a photo.

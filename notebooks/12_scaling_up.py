@@ -317,3 +317,5 @@ check(gap, 0.368, tolerance=0.002)
 # large. The same holds for batch normalisation.
 #
 # </details>
+#
+# Back to the [index](README.md).

@@ -17,8 +17,6 @@ from s2hlib.clothnet.model import LAST_SEED, ClothNet, Person
 from s2hlib.errors import InputError, check_range
 from s2hlib.files import replacing
 from s2hlib.frame import Size, resize, resize_labels
-from s2hlib.guided import face, head
-from s2hlib.guided.strangers import stranger
 from s2hlib.labels import REGION_COLOURS, Region, name_of
 from s2hlib.pipeline import Sketch2Human
 from s2hlib.reference import Reference
@@ -46,11 +44,7 @@ def dressed(model: Sketch2Human, person: Person, reference: Reference | None, se
     layout = person.layout()
     picture = model.guided.paint(layout, reference, {}, {}, layout.frame.canvas, seed)
     # That method reshapes the head around the face that it brings, and the labels have to follow.
-    piece = reference and face.Face.cut_from(reference.photo, reference.regions)
-    if piece is None:
-        owner = stranger(model.guided.head_generator, seed, reference)
-        piece = face.Face.cut_from(owner.photo, owner.regions)
-    fitted = head.fit(piece, layout.regions) if piece else None
+    _, fitted = model.guided.fitted_face(layout, reference, seed)
     return Example(picture, fitted.regions if fitted else layout.regions)
 
 

@@ -5,8 +5,9 @@ from pathlib import Path
 from typing import Any, NoReturn
 
 STAGES = """parser, sketcher, generator, mapping, sketch-encoder, layout, renderer, retoucher,
-head-generator or head-mapping"""
+clothnet-latent, clothnet-conditional, clothnet-portray, head-generator or head-mapping"""
 VARIANTS = "cloth, paper, or one of Figure 12's: single-image, mix, mix-dice, full-layer"
+CLOTHNET = ("clothnet", "clothnet-baselines", "clothnet-transfer")
 TUNING = ("tuning", "tuning-variants", "tuning-speed", "reconstruction", "montage")
 
 
@@ -99,9 +100,21 @@ def parser() -> ArgumentParser:
 
     add = command("sample", "random people from the generator", "a folder")
     add("-n", "--count", type=int, default=8)
-    add("--model", choices=("stylegan",), default="stylegan")
+    add("--model", choices=("stylegan", "clothnet"), default="stylegan")
     add("--seed", type=int, default=0, help="the first person's")
-    add("--truncation", type=float, help="lower is safer, higher more varied (0.9)")
+    add("--truncation", type=float, help="lower is safer, higher more varied (0.9; clothnet 0.8)")
+    add("--pose", help="clothnet: a pose's name, a six-part silhouette or a region map")
+    add("--body", type=factor, metavar="NAME=NUMBER", help="such as weight=0.5", **repeated)
+    add("--colour", type=assignment, metavar="REGION=COLOUR", help="such as top=navy", **repeated)
+    add("--plain", action="store_true", help="leave the other colours to the network")
+    add("--also", choices=("labels", "regions", "drawing"), help="write this too", **repeated)
+
+    add = command("dataset", "labelled synthetic people on random backgrounds", "a folder")
+    add("-n", "--count", type=int, default=1000)
+    add("--source", choices=("clothnet", "guided"), default="clothnet", help="who paints them")
+    add("--references", type=Path, metavar="DIR", help="photos for the guided source to copy")
+    add("--backgrounds", type=Path, metavar="DIR", help="pictures to stand in (random shapes)")
+    add("--seed", type=int, default=0, help="the first person's")
 
     add = command("demo", "a picture from the shipped samples", "the picture", "out/demo.png")
 
@@ -136,7 +149,7 @@ def parser() -> ArgumentParser:
     add = command(
         "evaluate", "measure the models", "a folder for the JSON (data/results)", "data/results"
     )
-    add("name", choices=("parser", "cuts", "pairs", "speed", *TUNING))
+    add("name", choices=("parser", "cuts", "pairs", "speed", *TUNING, *CLOTHNET))
     add("-n", "--count", type=int, default=8, help="references, for tuning and montage (8)")
     add("--split", choices=("test", "validation"), default="test")
     add("--sheets", type=Path, default="out", metavar="DIR", help="where pictures go (out)")

@@ -10,6 +10,7 @@ from typing import Any
 from tqdm import tqdm
 
 from s2hlib import images
+from s2hlib.cli import clothnet
 from s2hlib.cli.batch import generate_folder
 from s2hlib.errors import InputError, check_range
 from s2hlib.outfits import as_separates
@@ -89,6 +90,10 @@ def parse(arguments: Namespace) -> None:
 
 def sample(arguments: Namespace) -> None:
     """`s2h sample`."""
+    if arguments.model == "clothnet":
+        clothnet.sample(arguments)
+        return
+    clothnet.refuse_options(arguments)
     people = Sketch2Human.load(arguments.models, generator=arguments.generator).sample(
         **_given(arguments, "count", "seed", "truncation")
     )
@@ -96,6 +101,11 @@ def sample(arguments: Namespace) -> None:
         tqdm(people, total=arguments.count, disable=None), arguments.seed
     ):
         images.save(person, arguments.output / f"seed-{seed:04d}.png")
+
+
+def dataset(arguments: Namespace) -> None:
+    """`s2h dataset`."""
+    clothnet.dataset(arguments)
 
 
 def demo(arguments: Namespace) -> None:

@@ -3,6 +3,7 @@
 import subprocess
 import sys
 import time
+from collections.abc import Callable
 from contextlib import suppress
 from functools import partial
 from pathlib import Path
@@ -17,6 +18,7 @@ from PIL import Image
 from s2hlib.experiments.speed import seconds, stand_in_photo
 from s2hlib.pipeline import METHODS, Sketch2Human
 from s2hlib.samples import DRAWINGS
+from s2hlib.widgets import drawing_pad, explorer
 
 Row = dict[str, float]
 
@@ -72,10 +74,8 @@ def python(model: Sketch2Human, sketch: Path, photo: Path) -> dict[str, Row]:
 
 def widgets(model: Sketch2Human, sketch: Path) -> dict[str, Row]:
     """The kernel's share of a widget's answer."""
-    from s2hlib.widgets import drawing_pad, explorer
-
     pad, mixer = drawing_pad(model), explorer(model)
-    jobs = {
+    jobs: dict[str, Callable[[], object]] = {
         "pad, open a drawing": partial(pad.load, sketch),
         "explorer, move the cut": lambda: setattr(mixer.cut, "value", 11 - mixer.cut.value),
     }

@@ -45,7 +45,8 @@ def face_distance(perceptual: Perceptual, head: np.ndarray, owner: Reference) ->
 
 def evaluate(model: Sketch2Human, numbers: list[int], count: int, path: Path) -> dict[str, Any]:
     """The face's distance and the seam, before and after. Faceless photos are passed over."""
-    latent, perceptual, scores, rows = model.latent, Perceptual(), [], []
+    latent, perceptual, scores = model.latent, Perceptual(), []
+    rows: list[Any] = []
     for first, second in zip(numbers[::2], numbers[1::2], strict=False):
         (reference,), sketch = people(model, [first]), drawn(model, second)
         owner = sketch.owner if len(rows) % 2 else reference

@@ -4,7 +4,7 @@ import json
 from pathlib import Path
 
 from s2hlib.data import ccp
-from s2hlib.experiments import cuts, montage, pairs, parser, speed, tuning
+from s2hlib.experiments import clothnet, cuts, montage, pairs, parser, speed, tuning
 from s2hlib.files import replacing
 from s2hlib.pipeline import Sketch2Human
 from s2hlib.tuning.config import VARIANTS
@@ -30,6 +30,8 @@ def report(
         else:
             variants = ["cloth"] if name == "tuning" else list(VARIANTS)
             figures = tuning.evaluate(model, numbers, count, variants, picture)
+    elif name in clothnet.EXPERIMENTS:
+        figures = clothnet.evaluate(model, name, split, sheets)
     elif name == "parser":
         figures = {"photos": len(numbers), **parser.evaluate(model.parser, numbers)}
     else:

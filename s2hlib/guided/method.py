@@ -1,4 +1,4 @@
-"""Our way to a picture: one pass of the renderer, with the reference's own pixels on top."""
+"""Our way to a picture: one pass of two networks, with the reference's own pixels on top."""
 
 from collections.abc import Mapping
 from functools import cached_property
@@ -47,8 +47,7 @@ class GuidedMethod:
         seed: int,
     ) -> np.ndarray:
         """The person in the layout's frame, uint8 (*size, 3)."""
-        owner, piece = self._face(wear.get(Region.FACE), reference, seed)
-        fitted = head.fit(piece, layout.regions) if piece else None
+        owner, fitted = self.fitted_face(layout, reference, seed, wear.get(Region.FACE))
         regions = fitted.regions if fitted else layout.regions
 
         sources: dict[Region, Reference | Fabric] = {}
@@ -64,15 +63,23 @@ class GuidedMethod:
         painted = shade((self.renderer, self.retoucher), regions, layout.lines, looks, fitted, seed)
         return composite(painted, regions, looks, fitted, size, seed)
 
-    def _face(
-        self, asked: Reference | Fabric | None, reference: Reference | None, seed: int
-    ) -> tuple[Reference, face.Face | None]:
-        """Whose face and skin the picture has: the first of these that shows one."""
+    def fitted_face(
+        self,
+        layout: Layout,
+        reference: Reference | None,
+        seed: int,
+        asked: Reference | Fabric | None = None,
+    ) -> tuple[Reference, head.Fitted | None]:
+        """Whose face and skin the picture has, and that face on the drawn head.
+
+        It is the face `asked` for, else the reference's if that shows, else a stranger's.
+        """
         if asked is not None:
             if isinstance(asked, Fabric) or face.pose_of(asked.regions) is None:
                 raise InputError("wear face: that picture shows no face")
             reference = asked
-        if reference and (piece := face.Face.cut_from(reference.photo, reference.regions)):
-            return reference, piece
-        owner = stranger(self.head_generator, seed, reference)
-        return owner, face.Face.cut_from(owner.photo, owner.regions)
+        piece = reference and face.Face.cut_from(reference.photo, reference.regions)
+        if reference is None or piece is None:
+            reference = stranger(self.head_generator, seed, reference)
+            piece = face.Face.cut_from(reference.photo, reference.regions)
+        return reference, head.fit(piece, layout.regions) if piece else None

@@ -12,8 +12,6 @@ from torch import Tensor, nn
 from s2hlib.errors import InputError
 from s2hlib.files import cache_folder, replacing
 
-DINO = "vit_small_patch14_dinov2.lvd142m"
-
 
 def pretrained(name: str, **settings: Any) -> nn.Module:
     """A frozen timm model."""
@@ -40,21 +38,6 @@ class Normalise(nn.Module):
 
     def forward(self, pictures: Tensor) -> Tensor:
         return (pictures - self.mean) / self.std
-
-
-class Dino(nn.Module):
-    """DINOv2-small: (B, 3, 14h, 14w) to blocks 8 and 12 side by side, (B, 768, h, w)."""
-
-    def __init__(self) -> None:
-        super().__init__()
-        self.normalise = Normalise()
-        self.vit = pretrained(DINO, dynamic_img_size=True)
-
-    def forward(self, pictures: Tensor) -> Tensor:
-        layers = self.vit.forward_intermediates(  # type: ignore[operator]
-            self.normalise(pictures), [7, 11], norm=True, intermediates_only=True
-        )
-        return torch.cat(layers, 1)
 
 
 class Pyramid(nn.Module):

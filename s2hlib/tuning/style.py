@@ -33,7 +33,7 @@ class Seen:
     def grams(self, region: int) -> list[Tensor]:
         """A region's Gram matrix at each stage."""
         mask = self.masks[:, region, None]
-        return [region_gram(f, F.adaptive_avg_pool2d(mask, f.shape[2:])) for f in self.features]
+        return [region_gram(f, F.adaptive_avg_pool2d(mask, (f.shape[2], f.shape[3]))) for f in self.features]
 
     def styles(self) -> Styles:
         """The `grams` of each region that this person has, or has a stand-in for."""
@@ -63,6 +63,6 @@ def style_loss(seen: Seen, wanted: Styles) -> Tensor:
 
 def content_loss(features: Tensor, wanted: Tensor, mask: Tensor) -> Tensor:
     """The relative squared error of features (1, C, h, w) under a mask (1, 1, H, W)."""
-    mask = F.adaptive_avg_pool2d(mask, wanted.shape[2:])
+    mask = F.adaptive_avg_pool2d(mask, (wanted.shape[2], wanted.shape[3]))
     error, size = ((x.square().sum(1, True) * mask).sum() for x in (features - wanted, wanted))
     return error / size.clamp(min=1e-6)

@@ -87,10 +87,10 @@ class DrawingPad(AnyWidget):
         """Go on with a saved drawing, or start from any other sketch or from a photo."""
         picture = images.read(source, "sketch")
         with naming(images.describe(source, "sketch")):
-            if isinstance(source, np.ndarray | Image.Image):
-                self.drawing = self._opened(png(Image.fromarray(picture)))
-            else:
+            if isinstance(source, str | os.PathLike):
                 self.drawing = self._opened(Path(source).read_bytes())
+            else:
+                self.drawing = self._opened(png(Image.fromarray(picture)))
         self.revision += 1
 
     def _opened(self, content: bytes) -> dict[str, Any]:

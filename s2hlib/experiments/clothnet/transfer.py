@@ -25,8 +25,8 @@ from s2hlib.labels import Region
 from s2hlib.losses import cross_entropy, dice
 from s2hlib.metrics import class_ious
 from s2hlib.muon import Muon
-from s2hlib.nets.backbones import Dino
 from s2hlib.nets.blocks import scale_to
+from s2hlib.nets.dino import Dino
 from s2hlib.parsing import ParserConfig, ParserHead
 from s2hlib.pipeline import Sketch2Human
 from s2hlib.reference import Reference
