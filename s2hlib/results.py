@@ -32,7 +32,8 @@ def markdown(figures: Mapping[str, Any], columns: Sequence[str]) -> str:
     for name, row in figures.items():
         if name != "resolution" and isinstance(row, dict):
             cells = [_cell(row.get(key), row.get("intervals", {}).get(key)) for key in columns]
-            lines += [[name, *cells]] if any(cells) else []
+            label = f"{name} ({row['pairs']} pairs)" if "pairs" in row else name
+            lines += [[label, *cells]] if any(cells) else []
     return "\n".join(f"| {' | '.join(line)} |" for line in lines)
 
 

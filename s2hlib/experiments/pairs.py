@@ -1,12 +1,12 @@
-"""Both methods on real photos: the sketch from one photo, the reference from the next.
+"""Table I. Methods on real photos: the sketch from one photo, the reference from the next.
 
 Every result is parsed afresh, as if it were a photo. No method's own layout is trusted.
 """
 
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
-from functools import lru_cache
+from functools import cached_property, lru_cache
 from pathlib import Path
 from typing import Any
 
@@ -15,23 +15,38 @@ import numpy as np
 import torch
 from tqdm import tqdm
 
-from s2hlib import images, metrics, sketching
+from s2hlib import images, metrics
 from s2hlib.data import ccp
-from s2hlib.data.people import align
+from s2hlib.data.people import Aligned, align
 from s2hlib.device import seeded
 from s2hlib.drawing import thin
-from s2hlib.errors import NoPersonError
+from s2hlib.errors import InputError, NoPersonError
+from s2hlib.experiments import seeing
+from s2hlib.experiments.memory import code_digest, digest, remembered, weights_digest
+from s2hlib.experiments.parser import CLASS_OF, CLASSES
+from s2hlib.experiments.summaries import FEWEST, NINE, realism, summary, table
+from s2hlib.experiments.systems import METHODS, SEED, Method
 from s2hlib.frame import Frame
-from s2hlib.labels import STROKE_COLOURS, STROKE_OF, Stroke, name_of
-from s2hlib.pipeline import METHODS, Sketch2Human
+from s2hlib.guided.face import pose_of
+from s2hlib.labels import GARMENTS, STROKE_COLOURS, STROKE_OF, Region, Stroke
+from s2hlib.layout import Layout
+from s2hlib.parsing import shrunk
+from s2hlib.pipeline import Sketch2Human
 from s2hlib.reference import Reference
 from s2hlib.sheets import sheet
 from s2hlib.strokes import patches
 from s2hlib.warps import warp, wobble
 
-NINE = list(Stroke)[1:-1]
+__all__ = ["NINE", "Pair", "compare", "evaluate", "pairs", "score", "summary"]
+
 SIZE = (1024, 512)
-ON_SHEET = 24
+ON_SHEET, ON_PAGE = 24, 8
+FEW = 12  # pairs, for the rows and tables that do not take them all
+IN_BLACK = 30  # pairs whose sketches Table I also tries without their colours
+KINDS = ("coloured", "black", "rough")
+COLOURED = (*GARMENTS, Region.HAIR, Region.FACE, Region.SHOE)
+SOURCE = "the source itself, on white"
+Photo = int | Path  # one of CCP's, or a user's own
 
 
 def roughened(strokes: np.ndarray, seed: int) -> np.ndarray:
@@ -42,90 +57,231 @@ def roughened(strokes: np.ndarray, seed: int) -> np.ndarray:
     return Stroke.PLAIN * cv2.dilate(thin(ink[0].numpy()), np.ones((1 + seed % 8,) * 2, np.uint8))
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Pair:
     """A photo, what is known of its shape, and the reference that its sketch is to wear."""
 
     photo: np.ndarray
     regions: np.ndarray  # the parser's
-    truth: np.ndarray  # the dataset's own mask
+    truth: np.ndarray | None  # the dataset's own mask, if it has one
     strokes: np.ndarray
     reference: Reference
+    name: str = ""
+    seed: int = 0  # of its rough sketch
 
+    def sketch(self, kind: str) -> np.ndarray:
+        """The sketch (H, W, 3) in one of the `KINDS`. If `photo` is a drawing, it is "drawn"."""
+        if kind == "drawn":
+            return self.photo
+        if kind == "rough":
+            return STROKE_COLOURS[roughened(self.strokes, self.seed)]
+        black = Stroke.PLAIN * (self.strokes > 0)
+        return STROKE_COLOURS[{"coloured": self.strokes, "black": black}[kind]]
 
-def pairs(model: Sketch2Human, numbers: list[int]) -> Iterator[Pair]:
-    """Each of these CCP photos, with the next as its reference."""
-    parsed = lru_cache(2)(lambda number: model.parser.read(ccp.photo_path(number)))
-    for number, following in zip(numbers, numbers[1:] + numbers[:1], strict=True):
-        photo, regions = parsed(number)
-        strokes = sketching.extract(model.sketcher, photo, regions)
-        reference = Reference.cut_from(*parsed(following))
-        yield Pair(photo, regions, ccp.mask(number), strokes, reference)
-
-
-def evaluate(model: Sketch2Human, numbers: list[int], sheets: Path) -> dict[str, Any]:
-    """Geometry and colour scores, by method and kind of stroke."""
-    scores: dict[str, list[dict[str, Any]]] = defaultdict(list)
-    shown: dict[str, list[tuple[np.ndarray, ...]]] = defaultdict(list)
-    for index, pair in enumerate(tqdm(pairs(model, numbers), "pairs", len(numbers))):
-        height, width = pair.regions.shape
+    def on_white(self) -> np.ndarray:
+        """The photo without its background: a perfect shape, in a stranger's clothes."""
+        height, width = self.regions.shape
         whole = Frame(0, 0, height, width, (height, width))
-        cut_out, _ = align(pair.photo, pair.regions, whole, whole.canvas)
-        scores["the source itself, on white"].append(score(model, cut_out, pair, colours=False))
-        black, rough = Stroke.PLAIN * (pair.strokes > 0), roughened(pair.strokes, index)
-        for kind, drawn in {"coloured": pair.strokes, "black": black, "rough": rough}.items():
-            layout = model.layout(STROKE_COLOURS[drawn])
-            for method in METHODS if kind == "coloured" else METHODS[:1]:
-                person = model.generate(layout, pair.reference, method, size=len(pair.photo))
-                picture = np.asarray(person)
-                scores[f"{method}, {kind} strokes"].append(score(model, picture, pair))
-                if kind == "coloured" and index < ON_SHEET:
-                    frame = Frame.around(pair.regions)
-                    sketch, result = (
-                        frame.crop(p, (512, 256)) for p in (STROKE_COLOURS[drawn], picture)
-                    )
-                    shown[method].append((sketch, pair.reference.photo, result))
-    for method, triples in shown.items():
-        for page, start in enumerate(range(0, len(triples), 8), 1):
-            rows = zip(*triples[start : start + 8], strict=True)
-            images.save(sheet(rows, 512), sheets / f"pairs-{method}-{page}.png")
-    return {name: summary(rows) for name, rows in scores.items()}
+        return align(self.photo, self.regions, whole, whole.canvas)[0]
+
+    def framed(self, picture: np.ndarray) -> np.ndarray:
+        """The part of a picture where the person should be, for a sheet."""
+        return Frame.around(self.regions).crop(picture, seeing.SIZE)
+
+    @cached_property
+    def lines(self) -> np.ndarray:
+        """Its strokes, as Chamfer distance takes them."""
+        return _lines(self.strokes, self.regions)
+
+    @cached_property
+    def look(self) -> Aligned:
+        """Its reference, as texture distance takes it."""
+        return seeing.cut_out(self.reference.photo, self.reference.regions)
+
+    @cached_property
+    def digest(self) -> str:
+        """A name for all of it."""
+        look = self.reference.photo, self.reference.regions
+        return digest(self.photo, self.regions, self.truth, self.strokes, *look, self.seed)
 
 
-def score(
-    model: Sketch2Human, picture: np.ndarray, pair: Pair, colours: bool = True
-) -> dict[str, Any]:
-    """How well a picture in the photo's framing has its shape, and the reference's `colours`."""
-    try:
-        found = model.parser(picture)
-        redrawn = sketching.extract(model.sketcher, picture, found)
-    except NoPersonError:  # scores nothing, and is not left out
-        found = redrawn = np.zeros(picture.shape[:2], np.uint8)
-    frame, reference = Frame.around(pair.regions), pair.reference
-    lines = (
-        thin(frame.crop((strokes > 0).astype(np.float32), SIZE, 0) > 0.4) > 0
-        for strokes in (pair.strokes, redrawn)
-    )
-    errors = metrics.colour_errors(picture, found, reference.photo, reference.regions)
-    return {
-        "silhouette IoU": metrics.silhouette_iou(found, pair.truth),
+def _lines(strokes: np.ndarray, regions: np.ndarray) -> np.ndarray:
+    """Strokes one pixel wide, in the frame of the person in `regions`."""
+    return thin(Frame.around(regions).crop((strokes > 0).astype(np.float32), SIZE, 0) > 0.4) > 0
+
+
+def parsed(model: Sketch2Human, photo: Photo) -> tuple[np.ndarray, np.ndarray]:
+    """A photo, no larger than the parser needs it, and its regions."""
+    path = photo if isinstance(photo, Path) else ccp.photo_path(photo)
+    picture = shrunk(images.read(path, "photo"))
+    if not (regions := seeing.regions_in(model, picture, str(path))).any():
+        raise NoPersonError(f"{path}: no person found")
+    return picture, regions
+
+
+def name_for(photo: Photo) -> str:
+    """What a photo's pair is called in the names of files."""
+    return photo.stem if isinstance(photo, Path) else f"{photo:04d}"
+
+
+def pairs(model: Sketch2Human, photos: Sequence[Photo], count: int | None = None) -> Iterator[Pair]:
+    """Each of these photos, or of the first `count`, with the next as its reference."""
+    for index, each in enumerate(tqdm(photos[:count], "pairs", disable=None)):
+        photo, regions = parsed(model, each)
+        truth = None if isinstance(each, Path) else ccp.mask(each)
+        reference = Reference.cut_from(*parsed(model, photos[(index + 1) % len(photos)]))
+        strokes = seeing.strokes_in(model, photo, regions)
+        yield Pair(photo, regions, truth, strokes, reference, name_for(each), index)
+
+
+def held_out(photos: Sequence[Photo]) -> list[int]:
+    """Photos of CCP to stand for the real thing. None lends a sketch or a reference."""
+    usual = ccp.SPLITS["validation"]
+    return usual if set(usual).isdisjoint(photos) else ccp.SPLITS["train"][-len(usual) :]
+
+
+def score(model: Sketch2Human, picture: np.ndarray, pair: Pair) -> dict[str, Any]:
+    """How well a picture in the photo's framing has its shape, and the reference's look.
+
+    A picture that shows no one gets the worst geometry, and is not left out.
+    """
+    found, reference = seeing.regions_in(model, picture), pair.reference
+    lines = _lines(seeing.strokes_in(model, picture, found), pair.regions)
+    errors = metrics.colour_errors(picture, found, reference.photo, reference.regions, COLOURED)
+    truth = pair.regions if pair.truth is None else pair.truth
+    scores = {
+        "person found": float(found.any()),
+        "silhouette IoU": metrics.silhouette_iou(found, truth),
         "confusion": metrics.confusion(STROKE_OF[found], STROKE_OF[pair.regions], len(Stroke)),
-        "Chamfer distance": min(metrics.chamfer(*lines), SIZE[1]),
-        "colour errors": list(errors.values()) if colours else [],
+        "mIoU of each picture": metrics.mean_iou(STROKE_OF[found], STROKE_OF[pair.regions], NINE),
+        "Chamfer distance": min(metrics.chamfer(pair.lines, lines), SIZE[1]),
+        "colour errors": [errors.get(region, np.nan) for region in Region],
+        "texture distance": metrics.texture_distance(*seeing.cut_out(picture, found), *pair.look),
+        "face similarity": np.nan,
     }
+    wanted = seeing.face_features(model, reference)
+    if wanted is not None and pose_of(pair.regions):
+        face = seeing.face_features(model, Reference(picture, found))
+        scores["face similarity"] = 0.0 if face is None else metrics.cosine(face, wanted)
+    if pair.truth is not None:
+        counts = metrics.confusion(CLASS_OF[found], CLASS_OF[pair.truth], len(CLASSES))
+        scores["dataset confusion"] = counts
+    return scores
 
 
-def summary(scores: list[dict[str, Any]]) -> dict[str, Any]:
-    """The scores of many pictures as one row. For mIoU, their pixels are pooled."""
-    ious = metrics.class_ious(np.sum([each["confusion"] for each in scores], 0))[NINE]
-    singly = [np.nanmean(metrics.class_ious(each["confusion"])[NINE]) for each in scores]
-    row = {
-        "silhouette IoU": np.mean([each["silhouette IoU"] for each in scores]),
-        "mIoU": np.nanmean(ious),
-        "mIoU of each picture": np.mean(singly),
-        "Chamfer distance": np.mean([each["Chamfer distance"] for each in scores]),
+@dataclass(frozen=True)
+class System:
+    """A row of a table: what it makes of a pair, in the photo's framing."""
+
+    paint: Callable[[Pair], np.ndarray]
+    recipe: tuple | None = None  # if it is ours: with the code and the weights, this fixes it
+    kind: str = "coloured"  # of sketch
+
+
+@lru_cache(len(KINDS))
+def _layout(model: Sketch2Human, pair: Pair, kind: str) -> Layout | None:
+    try:
+        return model.layout(pair.sketch(kind))
+    except InputError:
+        return None
+
+
+def ours(model: Sketch2Human, name: str, kind: str, method: Method | None = None) -> System:
+    """One of `METHODS`, or else `method`, on one kind of sketch. A refusal is a blank picture."""
+
+    def paint(pair: Pair) -> np.ndarray:
+        if (layout := _layout(model, pair, kind)) is None:
+            return np.full_like(pair.photo, 255)
+        return np.array((method or METHODS[name])(model, layout, pair.reference, len(pair.photo)))
+
+    return System(paint, (name, kind), kind)
+
+
+def judged(model: Sketch2Human, system: System, pair: Pair) -> dict[str, np.ndarray]:
+    """The `score` of a system's picture, with the picture "shown" and its "person" cut out."""
+    given = None if system.recipe else system.paint(pair)
+
+    def judge() -> dict[str, Any]:
+        picture = system.paint(pair) if given is None else given
+        person, _ = seeing.cut_out(picture, seeing.regions_in(model, picture))
+        return score(model, picture, pair) | {"shown": pair.framed(picture), "person": person}
+
+    key = code_digest(), weights_digest(model.models), pair.digest, system.recipe, given
+    return remembered(key, judge)
+
+
+def compare(
+    model: Sketch2Human,
+    systems: Mapping[str, System],
+    some: Iterable[Pair],
+    sheets: Mapping[Path, Sequence[str]],
+    real: Sequence[Photo] = (),
+) -> dict[str, Any]:
+    """A table of systems on the same pairs. `real` photos add realism, for coloured sketches.
+
+    Each sheet has the results of the systems that it names, under their sketches and references.
+    """
+    scores, features, shown = defaultdict(list), defaultdict(list), defaultdict(list)
+    sizes = []
+    for index, pair in enumerate(some):
+        sizes.append(pair.regions.shape)
+        pictures = {}
+        for name, system in systems.items():
+            found = judged(model, system, pair)
+            pictures[name], person = found.pop("shown"), found.pop("person")
+            scores[name].append(found)
+            if system.kind == "coloured" and len(real) >= FEWEST:
+                features[name].append(seeing.person_features(model, person))
+        for path, names in sheets.items() if index < ON_SHEET else ():
+            kinds = dict.fromkeys(systems[name].kind for name in names)
+            inputs = [*(pair.framed(pair.sketch(kind)) for kind in kinds), pair.reference.photo]
+            shown[path].append(inputs + [pictures[name] for name in names])
+    for path, columns in shown.items():
+        for page, start in enumerate(range(0, len(columns), ON_PAGE), 1):
+            page_rows = zip(*columns[start : start + ON_PAGE], strict=True)
+            images.save(sheet(page_rows, 512), path.with_name(f"{path.name}-{page}.png"))
+
+    rows, count = table(scores), len(sizes)
+    facts: dict[str, Any] = {"pairs": count, "seed": SEED, "weights": weights_digest(model.models)}
+    facts["resolution"] = {
+        "pictures": np.median(sizes, 0).astype(int).tolist(),
+        "Chamfer distance": SIZE,
+        "texture distance": seeing.SIZE,
     }
-    if errors := [error for each in scores for error in each["colour errors"]]:
-        row["garment colour error"] = np.median(errors)
-    row |= {f"{name_of(k)} IoU": iou for k, iou in zip(NINE, ious, strict=True) if iou >= 0}
-    return {key: float(value) for key, value in row.items()}
+    facts["extractors"] = seeing.EXTRACTORS
+    if features and count >= FEWEST:
+        people = (seeing.cut_out(*parsed(model, p))[0] for p in tqdm(real, "real", disable=None))
+        photos = [seeing.person_features(model, person) for person in people]
+        facts["real photos"] = len(photos)
+        for name, made in features.items():
+            figures = realism(photos, made)
+            rows[name] |= figures | {"intervals": rows[name]["intervals"] | figures["intervals"]}
+    return facts | rows
+
+
+def lineup(model: Sketch2Human, *rows: tuple[str, str]) -> dict[str, System]:
+    """Our systems, each given as a method and a kind of sketch, under their rows' names."""
+    return {f"{method}, {kind} strokes": ours(model, method, kind) for method, kind in rows}
+
+
+def evaluate(
+    model: Sketch2Human,
+    photos: Sequence[Photo],
+    sheets: Path,
+    count: int | None = None,
+    real: Sequence[Photo] | None = None,
+) -> dict[str, Any]:
+    """Both methods on extracted sketches, the guided one on worse ones, and the ceilings."""
+    methods = ("guided", "latent")
+    systems = lineup(model, *((m, "coloured") for m in methods), ("guided", "rough"))
+    systems["parser on the source"] = System(lambda pair: pair.photo, ("the photo",))
+    pages = {sheets / f"pairs-{method}": [f"{method}, coloured strokes"] for method in methods}
+    real = held_out(photos) if real is None else real
+    figures = compare(model, systems, pairs(model, photos, count), pages, real)
+    for name, system, most in (
+        (SOURCE, System(Pair.on_white, (SOURCE,)), FEW),
+        ("guided, black strokes", ours(model, "guided", "black"), IN_BLACK),
+    ):
+        part = compare(model, {name: system}, pairs(model, photos, min(most, figures["pairs"])), {})
+        figures[name] = {"pairs": part["pairs"], **part[name]}
+    return figures

@@ -1,0 +1,73 @@
+"""Comparisons that need no training: kinds of sketch, parts of the guided method, and fidelity."""
+
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from s2hlib.data.mannequin import random_mannequin
+from s2hlib.data.sample_drawings import draw
+from s2hlib.experiments import seeing
+from s2hlib.experiments.pairs import KINDS, Pair, Photo, compare, lineup, ours, pairs, parsed
+from s2hlib.experiments.systems import generating
+from s2hlib.guided.face import pose_of
+from s2hlib.labels import Stroke
+from s2hlib.pipeline import Sketch2Human
+from s2hlib.reference import Reference
+from s2hlib.samples import REFERENCES
+
+PARTS = ("guided", "no retoucher", "warp", "no real cloth", "no real face")
+FIDELITIES = (1.0, 0.6, 0.3, 0.0)
+TABLES = {
+    "methods": [(m, kind) for kind in ("coloured", "rough") for m in ("guided", "latent", "warp")],
+    "strokes": [(method, kind) for method in ("guided", "latent") for kind in KINDS],
+    "parts": [(part, "coloured") for part in PARTS],
+    "tuned": [(method, "coloured") for method in ("guided", "latent", "tuned")],
+}
+
+
+def evaluate(
+    model: Sketch2Human,
+    name: str,
+    photos: Sequence[Photo],
+    count: int,
+    real: Sequence[Photo],
+    sheets: Path,
+) -> dict[str, Any]:
+    """One of the `TABLES` on the first `count` pairs, with a sheet in the order of its rows."""
+    systems = lineup(model, *TABLES[name])
+    pages = {sheets / name: list(systems)}
+    return compare(model, systems, pairs(model, photos, count), pages, real)
+
+
+def drawn_pair(
+    drawing: np.ndarray, regions: np.ndarray, reference: Reference, name: str = ""
+) -> Pair:
+    """A drawing (H, W, 3) on white, in the place of a photo, with the regions that it means."""
+    strokes = np.uint8(Stroke.PLAIN) * (drawing.min(2) < 192)
+    return Pair(drawing, regions, None, strokes, reference, name)
+
+
+def novices(model: Sketch2Human, count: int) -> Iterator[Pair]:
+    """Mannequins with a child's proportions, each with one of the shipped references."""
+    references = list(REFERENCES.values())
+    for seed in range(count):
+        mannequin = random_mannequin(np.random.default_rng(seed), (768, 384), novice=1.0)
+        reference = Reference.cut_from(*parsed(model, references[seed % len(references)]))
+        yield drawn_pair(draw(mannequin, seed=seed), mannequin.regions, reference)
+
+
+def fidelity(model: Sketch2Human, count: int, sheets: Path) -> dict[str, Any]:
+    """Figure 7's trade: as fidelity falls, results leave the drawing and their heads shrink."""
+    systems = {
+        f"fidelity {n}": ours(model, f"fidelity {n}", "drawn", generating("guided", fidelity=n))
+        for n in FIDELITIES
+    }
+    drawn, pages = list(novices(model, count)), {sheets / "fidelity": list(systems)}
+    figures = compare(model, systems, drawn, pages)
+    for name, system in systems.items():
+        maps = [seeing.regions_in(model, system.paint(pair)) for pair in drawn]
+        if shares := [p.width / m.any(1).sum() for m in maps if (p := pose_of(m))]:
+            figures[name]["face width over height"] = float(np.mean(shares))
+    return figures
