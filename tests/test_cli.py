@@ -1,4 +1,6 @@
+import os
 import shutil
+import socket
 import subprocess
 import sys
 
@@ -43,6 +45,17 @@ def test_a_picture_needs_neither_timm_nor_the_network_after_the_first(model, pho
         "print(sorted({'timm', 'torchvision', 'huggingface_hub'} & set(sys.modules)))"
     )
     assert subprocess.check_output([sys.executable, "-c", script], text=True).strip() == "[]"
+
+
+def test_a_first_run_without_a_network_says_so_in_one_line(photo, tmp_path):
+    with socket.socket() as deaf:  # a port of our own on which nothing listens
+        deaf.bind(("127.0.0.1", 0))
+        offline = {"HF_ENDPOINT": f"http://127.0.0.1:{deaf.getsockname()[1]}", "NO_PROXY": "*"}
+        offline |= dict.fromkeys(("S2H_CACHE", "HF_HUB_CACHE"), str(tmp_path))
+        command = [sys.executable, "-m", "s2hlib", "parse", photo, "-o", tmp_path / "out.png"]
+        result = subprocess.run(command, env=os.environ | offline, capture_output=True, text=True)
+    (line,) = result.stderr.splitlines()
+    assert result.returncode == 1 and "needs the network" in line
 
 
 def test_help_does_not_import_torch():

@@ -15,13 +15,19 @@ from s2hlib.files import cache_folder, replacing
 
 def pretrained(name: str, **settings: Any) -> nn.Module:
     """A frozen timm model."""
-    import timm
+    import huggingface_hub as hub
 
+    file = f"timm/{name}", "model.safetensors"
     try:
+        if not hub.try_to_load_from_cache(*file):  # ask once: timm would retry for a minute
+            hub.get_hf_file_metadata(hub.hf_hub_url(*file))
+        import timm
+
         model = timm.create_model(name, pretrained=True, **settings)
-    except OSError as error:
+    except Exception as error:  # each of the hub's HTTP clients has its own kinds
         advice = "its first use needs the network"
-        raise InputError(f"timm/{name}: cannot download this model; {advice}") from error
+        cause = type(error).__name__
+        raise InputError(f"timm/{name}: cannot download this model ({cause}); {advice}") from error
     return model.eval().requires_grad_(False)
 
 
