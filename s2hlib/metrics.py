@@ -157,7 +157,8 @@ def in_their_span(real: np.ndarray, made: np.ndarray) -> tuple[np.ndarray, np.nd
 
     No distance changes, and `frechet_distance` on a hundred pictures takes milliseconds.
     """
-    turned = np.linalg.qr(np.concatenate([real, made]).astype(np.float64).T, mode="r").T
+    both = np.concatenate([real, made]).astype(np.float64)
+    turned = np.asarray(np.linalg.qr(both.T, mode="r")).T
     return turned[: len(real)], turned[len(real) :]
 
 

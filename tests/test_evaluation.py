@@ -11,6 +11,7 @@ from s2hlib.experiments.systems import Dyed
 from s2hlib.labels import Region
 from s2hlib.reference import Reference
 from s2hlib.samples import DRAWINGS, SWATCHES
+from s2hlib.tuning.config import VARIANTS, TuningConfig
 
 
 @pytest.fixture(scope="module", autouse=True)
@@ -53,6 +54,12 @@ def test_each_ablation_changes_the_picture_and_leaves_the_model_alone(model, pai
     names = ("guided", "no retoucher", "warp", "no real face")
     pictures = [painted(name) for name in names]
     assert len(set(pictures)) == len(names) and painted("guided") == pictures[0]
+
+
+def test_the_tuned_method_tunes_to_the_pairs_reference(model, pair, monkeypatch):
+    monkeypatch.setitem(VARIANTS, "cloth", TuningConfig(steps=1, geometries=1))
+    tuned, untuned = (pairs.ours(model, m, "coloured").paint(pair) for m in ("tuned", "latent"))
+    assert 0 < np.abs(tuned.astype(int) - untuned).mean() < 10
 
 
 def test_without_real_cloth_a_print_becomes_its_colour(pair):
