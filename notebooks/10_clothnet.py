@@ -434,4 +434,4 @@ check(value_and_gradient(straight_through), [0, 1, 1, 1])
 #
 # </details>
 #
-# Back to the [index](README.md).
+# Next: [evaluation](11_evaluation.ipynb).

@@ -24,8 +24,9 @@ def figures(regions: np.ndarray) -> np.ndarray:
     _, _, stats, centres = cv2.connectedComponentsWithStats(faces)
     areas = stats[1:, cv2.CC_STAT_AREA]
     columns = np.sort(centres[1:, 0][areas > 0.3 * areas.max(initial=0)]).astype(int)
+    size = max(areas.max(initial=0) ** 0.5, 0.06 * cv2.boundingRect(largest.view(np.uint8))[3])
     for left, right in pairwise(columns):
-        if right - left > 1.3 * areas.max() ** 0.5:  # any nearer, and it is one face behind hair
+        if right - left > 1.3 * size:  # any nearer, and these are pieces of one face
             pieces[_right_of((left + right) // 2, regions * largest)] = count
             count += 1
     return pieces

@@ -1,7 +1,6 @@
 """The human parser: from a photo to a region map."""
 
 import logging
-import math
 from dataclasses import dataclass
 
 import numpy as np
@@ -124,7 +123,9 @@ def shrunk(photo: np.ndarray) -> np.ndarray:
     height, width = photo.shape[:2]
     zoom = WORKING_SIDE / max(height, width)
     return (
-        photo if zoom >= 1 else resize(photo, (math.ceil(height * zoom), math.ceil(width * zoom)))
+        photo
+        if zoom >= 1
+        else resize(photo, (max(1, round(height * zoom)), max(1, round(width * zoom))))
     )
 
 

@@ -281,7 +281,7 @@ class Sketch2Human:
     def sketch(self, photo: Source) -> Image.Image:
         """A photo's semantic sketch, in the paper's colours and the photo's framing."""
         strokes = sketching.extract(self.sketcher, *self.parser.read(photo))
-        return Image.fromarray(STROKE_COLOURS[strokes])
+        return images.paletted(strokes, STROKE_COLOURS).convert("RGB")
 
     def sample(
         self, count: int, seed: int = 0, truncation: float = TRUNCATION

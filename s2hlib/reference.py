@@ -34,7 +34,7 @@ class Reference:
         """The most prominent person in a photo. Errors call it `name`."""
         small = shrunk(photo)
         regions = parser(small, name)
-        if _is_outline(small, regions):
+        if _is_outline(small[::3, ::3], regions[::3, ::3]):
             raise NoPersonError(f"{name}: no person found, only a line drawing; use a photo")
         return cls.cut_from(photo, regions)
 
@@ -98,5 +98,5 @@ class Reference:
 def _is_outline(picture: np.ndarray, regions: np.ndarray) -> bool:
     """Whether skin, clothes and backdrop are all one colour: that of the paper."""
     parts = (picture[np.isin(regions, kinds)] for kinds in (SKIN, GARMENTS, Region.BACKGROUND))
-    colours = [np.median(pixels[::7], 0) for pixels in parts if len(pixels)]
+    colours = [np.median(pixels, 0) for pixels in parts if len(pixels)]
     return bool(np.ptp(colours, axis=0).max() < 6)

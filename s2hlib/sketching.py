@@ -8,9 +8,10 @@ from s2hlib.data.people import align
 from s2hlib.device import device_of, to_tensor
 from s2hlib.drawing import SIZE, thin
 from s2hlib.edges import tidied
-from s2hlib.frame import Frame
+from s2hlib.frame import Frame, resize_labels
 from s2hlib.labels import STROKE_OF, Region, Stroke
 from s2hlib.nets.pix2pixhd import Pix2PixHD
+from s2hlib.parsing import shrunk
 from s2hlib.strokes import borders, inner, stroke_labels
 
 # Whose colour a shared border takes, weakest first: what is worn lies over what is bare,
@@ -23,12 +24,15 @@ FAINTEST = 10.0  # the least step in Lab between two garments that can be seen
 @torch.no_grad()
 def extract(sketcher: Pix2PixHD, photo: np.ndarray, regions: np.ndarray) -> np.ndarray:
     """A photo (H, W, 3) with its regions to `Stroke` labels (H, W), in the photo's own framing."""
+    if (small := shrunk(photo)) is not photo:  # the parser saw no more than this
+        labels = cv2.resize(regions, small.shape[1::-1], interpolation=cv2.INTER_NEAREST_EXACT)
+        return resize_labels(extract(sketcher, small, labels), photo.shape[:2], smooth=0.5)
     frame = Frame.around(regions)
     picture, aligned = align(photo, regions, frame, SIZE)
     ink = sketcher(to_tensor(picture, device_of(sketcher)))[0].cpu()
     drawn = inner(ink > 0.42, torch.as_tensor(aligned)[None])[0].numpy()
     folds = tidied(255 * thin(drawn))
-    # Borders come from the full-size regions, and so keep the accuracy of a large photo.
+    # Borders come from the regions themselves, which are finer than the frame.
     lines = thin(frame.paste(folds.astype(np.float32), 0) > 0.4)
     pen = np.ones((max(2, round(frame.height / 330)),) * 2, np.uint8)
     maps = torch.as_tensor(regions)[None]

@@ -8,7 +8,7 @@ import pytest
 import torch
 from PIL import ExifTags, Image, ImageCms
 
-from s2hlib import InputError, images
+from s2hlib import InputError, images, metrics
 from s2hlib.cli import main
 from s2hlib.crowd import most_prominent
 from s2hlib.data.mannequin import Figure, render
@@ -109,6 +109,22 @@ def test_people_who_touch_are_cut_apart():
     person, count = most_prominent(scene, "the photo")
     assert count == 2
     assert (person[:, :256] == first).mean() > 0.97 and not person[:, 230:].any()
+
+
+def test_a_face_that_was_parsed_in_pieces_is_one_person():
+    regions = render(Figure()).regions
+    middle = int(np.nonzero(regions == Region.FACE)[1].mean())
+    beside = np.abs(np.arange(256) - middle) > 14
+    regions[(regions == Region.FACE) & ~(beside & (np.arange(512)[:, None] < 62))] = Region.HAIR
+    person, count = most_prominent(regions, "the photo")
+    assert count == 1 and np.array_equal(person, regions)
+
+
+def test_a_large_photo_has_the_sketch_of_a_small_one(model, photo):
+    small = np.asarray(model.sketch(photo).convert("L")) < 250
+    large = model.sketch(Image.open(photo).resize((1600, 3200)))
+    assert large.size == (1600, 3200)
+    assert metrics.chamfer(np.asarray(large.convert("L").reduce(5)) < 200, small) < 1.5
 
 
 def test_white_clothes_on_white_are_found(model):

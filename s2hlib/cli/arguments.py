@@ -4,6 +4,8 @@ from argparse import ArgumentParser, ArgumentTypeError
 from pathlib import Path
 from typing import Any, NoReturn
 
+from s2hlib.cli.evaluation_arguments import COMPARISONS, add_pair_options, add_study
+
 STAGES = """parser, sketcher, generator, mapping, sketch-encoder, layout, renderer, retoucher,
 clothnet-latent, clothnet-conditional, clothnet-portray, head-generator or head-mapping"""
 VARIANTS = "cloth, paper, or one of Figure 12's: single-image, mix, mix-dice, full-layer"
@@ -48,7 +50,7 @@ def parser() -> ArgumentParser:
             required=default is None and name not in ("data", "bench"),
             help=output,
         )
-        if name in ("generate", "tune", "sample", "train", "bench"):
+        if name in ("generate", "tune", "sample", "train", "bench", "evaluate"):
             what = "an official .pkl checkpoint, or a folder from s2h train fit"
             new.add_argument("--generator", type=Path, metavar="FILE", help=what)
         if name not in ("train", "bench"):
@@ -149,8 +151,12 @@ def parser() -> ArgumentParser:
     add = command(
         "evaluate", "measure the models", "a folder for the JSON (data/results)", "data/results"
     )
-    add("name", choices=("parser", "cuts", "pairs", "speed", *TUNING, *CLOTHNET))
-    add("-n", "--count", type=int, default=8, help="references, for tuning and montage (8)")
+    names = ("parser", "cuts", *COMPARISONS, "speed", *TUNING, *CLOTHNET)
+    add("name", nargs="?", choices=names, default="pairs")
+    add("-n", "--count", type=int, help="pairs, or references for tuning and montage (8)")
     add("--split", choices=("test", "validation"), default="test")
     add("--sheets", type=Path, default="out", metavar="DIR", help="where pictures go (out)")
+    add_pair_options(add)
+
+    add_study(commands.add_parser("study", help="make, take and tally a user study"), assignment)
     return top

@@ -35,7 +35,7 @@ def bench(arguments: Namespace) -> None:
         print(experiment.table(result))
     if arguments.output:
         with replacing(arguments.output) as scratch:
-            text = json.dumps(
-                {"version": 1, "command": f"s2h bench {arguments.what}", **result}, indent=2
-            )
+            command = f"s2h bench {arguments.what}"
+            command += f" -n {arguments.count}" if arguments.what == "interfaces" else ""
+            text = json.dumps({"version": 1, "command": command, **result}, indent=2)
             scratch.write_text(text + "\n")

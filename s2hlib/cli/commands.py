@@ -140,12 +140,25 @@ def bench(arguments: Namespace) -> None:
 
 def evaluate(arguments: Namespace) -> None:
     """`s2h evaluate`."""
+    from s2hlib.cli import evaluate as comparisons
     from s2hlib.experiments.report import report
 
-    model = Sketch2Human.load(arguments.models)
+    comparisons.check(arguments)
+    model = Sketch2Human.load(arguments.models, generator=arguments.generator)
+    if arguments.name in comparisons.COUNTS:
+        comparisons.evaluate(model, arguments)
+        return
+    arguments.count = arguments.count or 8
     check_range("count", arguments.count, 1, 20)
     places = arguments.output, arguments.sheets
     print(report(model, arguments.name, arguments.split, *places, count=arguments.count))
+
+
+def study(arguments: Namespace) -> None:
+    """`s2h study`."""
+    from s2hlib.cli.study import study
+
+    study(arguments)
 
 
 def _given(arguments: Namespace, *names: str) -> dict[str, Any]:

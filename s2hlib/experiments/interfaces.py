@@ -6,6 +6,7 @@ import time
 from collections.abc import Callable
 from contextlib import suppress
 from functools import partial
+from operator import itemgetter
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
@@ -106,10 +107,12 @@ def bench(model: Sketch2Human, count: int) -> dict[str, Any]:
             }
             for interface, part in parts.items():
                 rows |= {f"{interface}: {name}, {size}": row for name, row in part.items()}
-        mixed = "generate", files["small"][0], "--reference", files["large"][1]
-        rows["command: generate, large photo only"] = process(
-            "-m", "s2hlib", *mixed, "-o", Path(folder) / "out.png"
-        )
+        for size, (_, photo) in files.items():  # the gap between these two is near the noise
+            command = "generate", files["small"][0], "--reference", photo, "-o", f"{folder}/out.png"
+            runs = sorted(
+                (process("-m", "s2hlib", *command) for _ in range(5)), key=itemgetter("seconds")
+            )
+            rows[f"command: small drawing, {size} photo"] = runs[2]
         for pictures in sorted({max(1, count // 10), count}):
             rows[f"command: a folder of {pictures}"] = folder_run(*files["small"], pictures)
     return {"device": str(model.models.device), "threads": torch.get_num_threads(), "rows": rows}

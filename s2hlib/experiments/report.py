@@ -4,7 +4,7 @@ import json
 from pathlib import Path
 
 from s2hlib.data import ccp
-from s2hlib.experiments import clothnet, cuts, montage, pairs, parser, speed, tuning
+from s2hlib.experiments import clothnet, cuts, montage, parser, speed, tuning
 from s2hlib.files import replacing
 from s2hlib.pipeline import Sketch2Human
 from s2hlib.tuning.config import VARIANTS
@@ -32,10 +32,8 @@ def report(
             figures = tuning.evaluate(model, numbers, count, variants, picture)
     elif name in clothnet.EXPERIMENTS:
         figures = clothnet.evaluate(model, name, split, sheets)
-    elif name == "parser":
-        figures = {"photos": len(numbers), **parser.evaluate(model.parser, numbers)}
     else:
-        figures = {"pairs": len(numbers), **pairs.evaluate(model, numbers, sheets)}
+        figures = {"photos": len(numbers), **parser.evaluate(model.parser, numbers)}
     rounded = json.loads(json.dumps(figures), parse_float=lambda text: round(float(text), 3))
     text = json.dumps({"version": 1, "command": command, **rounded}, indent=2)
     stem = name if split == "test" or "--split" not in command else f"{name}-{split}"

@@ -48,7 +48,9 @@ class Target:
 
     def loss(self, person: Person) -> Terms:
         """How far a generated person, of any size, is from the picture."""
-        picture = F.adaptive_avg_pool2d(person.picture, (self.picture.shape[2], self.picture.shape[3]))
+        picture = F.adaptive_avg_pool2d(
+            person.picture, (self.picture.shape[2], self.picture.shape[3])
+        )
         terms = {
             "pixels": 2 * F.l1_loss(picture, self.picture),
             "LPIPS": self.lpips(cropped(picture, self.window)),

@@ -33,7 +33,10 @@ class Seen:
     def grams(self, region: int) -> list[Tensor]:
         """A region's Gram matrix at each stage."""
         mask = self.masks[:, region, None]
-        return [region_gram(f, F.adaptive_avg_pool2d(mask, (f.shape[2], f.shape[3]))) for f in self.features]
+        return [
+            region_gram(f, F.adaptive_avg_pool2d(mask, (f.shape[2], f.shape[3])))
+            for f in self.features
+        ]
 
     def styles(self) -> Styles:
         """The `grams` of each region that this person has, or has a stand-in for."""
