@@ -42,7 +42,6 @@ __all__ = ["NINE", "Pair", "compare", "evaluate", "pairs", "score", "summary"]
 SIZE = (1024, 512)
 ON_SHEET, ON_PAGE = 24, 8
 FEW = 12  # pairs, for the rows and tables that do not take them all
-IN_BLACK = 30  # pairs whose sketches Table I also tries without their colours
 KINDS = ("coloured", "black", "rough")
 COLOURED = (*GARMENTS, Region.HAIR, Region.FACE, Region.SHOE)
 SOURCE = "the source itself, on white"
@@ -273,15 +272,14 @@ def evaluate(
 ) -> dict[str, Any]:
     """Both methods on extracted sketches, the guided one on worse ones, and the ceilings."""
     methods = ("guided", "latent")
-    systems = lineup(model, *((m, "coloured") for m in methods), ("guided", "rough"))
+    systems = lineup(
+        model, *((m, "coloured") for m in methods), ("guided", "black"), ("guided", "rough")
+    )
     systems["parser on the source"] = System(lambda pair: pair.photo, ("the photo",))
     pages = {sheets / f"pairs-{method}": [f"{method}, coloured strokes"] for method in methods}
     real = held_out(photos) if real is None else real
     figures = compare(model, systems, pairs(model, photos, count), pages, real)
-    for name, system, most in (
-        (SOURCE, System(Pair.on_white, (SOURCE,)), FEW),
-        ("guided, black strokes", ours(model, "guided", "black"), IN_BLACK),
-    ):
-        part = compare(model, {name: system}, pairs(model, photos, min(most, figures["pairs"])), {})
-        figures[name] = {"pairs": part["pairs"], **part[name]}
+    few = pairs(model, photos, min(FEW, figures["pairs"]))
+    part = compare(model, {SOURCE: System(Pair.on_white, (SOURCE,))}, few, {})
+    figures[SOURCE] = {"pairs": part["pairs"], **part[SOURCE]}
     return figures
