@@ -1,9 +1,11 @@
 """Where files live, and how they are written without ever being half there."""
 
+import json
 import os
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
+from typing import Any
 
 from s2hlib.errors import InputError
 
@@ -29,3 +31,15 @@ def replacing(path: str | os.PathLike[str]) -> Iterator[Path]:
             scratch.unlink(missing_ok=True)
     except OSError as error:
         raise InputError(f"{path}: cannot write it ({error.strerror or error})") from error
+
+
+def read_json(path: Path, version: int, otherwise: str) -> dict[str, Any]:
+    """One of our JSON files, of this `version` or an earlier one. `otherwise` is the complaint."""
+    try:
+        saved = json.loads(path.read_text("utf-8"))
+        newer = saved["version"] > version
+    except (OSError, ValueError, KeyError, TypeError) as error:
+        raise InputError(otherwise) from error
+    if newer:
+        raise InputError(f"{path}: written by a newer s2hlib; upgrade to open it")
+    return saved

@@ -1,12 +1,10 @@
 """The figures that `s2h evaluate` wrote, and the papers' own, and tables of them."""
 
-import json
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
-from s2hlib.errors import InputError
-from s2hlib.files import ASSETS
+from s2hlib.files import ASSETS, read_json
 
 VERSION = 1
 # A wheel carries a copy of the repository's folder.
@@ -16,14 +14,7 @@ FOLDER = ASSETS / "results" if (ASSETS / "results").is_dir() else ASSETS.parents
 def read(name: str, folder: Path = FOLDER) -> dict[str, Any]:
     """The figures in `folder/name.json`."""
     path = Path(folder) / f"{name}.json"
-    try:
-        figures = json.loads(path.read_text("utf-8"))
-        newer = figures["version"] > VERSION
-    except (OSError, ValueError, KeyError, TypeError) as error:
-        raise InputError(f"{path}: not a file from `s2h evaluate`") from error
-    if newer:
-        raise InputError(f"{path}: written by a newer s2hlib; upgrade to open it")
-    return figures
+    return read_json(path, VERSION, f"{path}: not a file from `s2h evaluate`")
 
 
 def markdown(figures: Mapping[str, Any], columns: Sequence[str]) -> str:

@@ -11,7 +11,7 @@ import torch
 
 from s2hlib import weights
 from s2hlib.errors import InputError
-from s2hlib.files import replacing
+from s2hlib.files import read_json, replacing
 from s2hlib.fitting.branch import SemanticBranch, attach
 from s2hlib.stylegan import official
 from s2hlib.stylegan.generator import Generator
@@ -73,14 +73,7 @@ def choose_models(
 
 def read_manifest(folder: Path) -> dict[str, Any]:
     """A fitted folder's version, and the name and digest of the file that it was made for."""
-    try:
-        manifest = json.loads((folder / MANIFEST).read_text())
-        newer = manifest["version"] > VERSION
-    except (OSError, ValueError, KeyError, TypeError) as error:
-        raise InputError(f"{folder}: not a folder from `s2h train fit`") from error
-    if newer:
-        raise InputError(f"{folder}: written by a newer s2hlib; upgrade to open it")
-    return manifest
+    return read_json(folder / MANIFEST, VERSION, f"{folder}: not a folder from `s2h train fit`")
 
 
 def check_folder(folder: Path, source: Path) -> None:

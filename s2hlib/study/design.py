@@ -17,7 +17,7 @@ from tqdm import tqdm
 from s2hlib import images
 from s2hlib.data.people import align
 from s2hlib.errors import InputError, check_range
-from s2hlib.files import replacing
+from s2hlib.files import read_json, replacing
 from s2hlib.folders import by_stem
 from s2hlib.frame import Frame, resize
 from s2hlib.labels import Region
@@ -99,14 +99,7 @@ class Study:
 
 def read_versioned(path: Path) -> dict[str, Any]:
     """A study's manifest, or a file of its answers."""
-    try:
-        saved = json.loads(path.read_text("utf-8"))
-        newer = saved["version"] > VERSION
-    except (OSError, ValueError, KeyError, TypeError) as error:
-        raise InputError(f"{path}: damaged, or not a study's file") from error
-    if newer:
-        raise InputError(f"{path}: written by a newer s2hlib; upgrade to open it")
-    return saved
+    return read_json(path, VERSION, f"{path}: damaged, or not a study's file")
 
 
 def preference(

@@ -1,8 +1,6 @@
 """The layer-mixing explorer: Section III-B, with a switch on every style."""
 
-import html
-from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import suppress
 from dataclasses import asdict
 from functools import partial
 
@@ -20,13 +18,14 @@ from s2hlib.reference import Reference
 from s2hlib.stylegan.graphs import replayed
 from s2hlib.tuning.config import TuningConfig
 from s2hlib.tuning.file import TunedSource
+from s2hlib.widgets.panel import Panel
 from s2hlib.widgets.parents import Parent, Picker, tuned_parent
-from s2hlib.widgets.transfer import explain, jpeg, png, static
+from s2hlib.widgets.transfer import jpeg, png, static
 
 PRESETS = {"appearance": "Appearance target", "output": "Output", "geometry": "Geometry target"}
 
 
-class Explorer(ui.VBox):
+class Explorer(Panel):
     """Two sources, their mix, and what it inherits. `code` and `picture` hold what is shown.
 
     The browser sends a slider's next value only when the kernel is idle, so none queue up.
@@ -38,7 +37,6 @@ class Explorer(ui.VBox):
         styles = self.generator.config.styles
         self._busy = False
         self.geometry = Picker(model, "geometry", "person 0", self._updating)
-        self.appearance = Picker(model, "appearance", "person 1", self._updating)
         self.mixed, self.parsing = ui.Image(format="jpeg"), ui.Image(format="png")
         self.title, self.second_title = ui.HTML(), ui.HTML()
         self.tuned = ui.Image(format="jpeg")
@@ -107,26 +105,6 @@ class Explorer(ui.VBox):
         shares = [[self.blend.value if switch.value else 1.0] for switch in self.switches]
         mixed = torch.lerp(geometry, appearance, geometry.new_tensor(shares))
         return torch.lerp(self.generator.mapping.w_avg, mixed, self.truncation.value)
-
-    @contextmanager
-    def _updating(self) -> Iterator[None]:
-        """Paint once, however many controls the block changes, or else show what went wrong."""
-        if self._busy:
-            yield
-            return
-        self._busy = True
-        try:
-            yield
-            self._paint()
-            self.message.value = ""
-        except Exception as error:
-            self.message.value = f'<p role="alert">{html.escape(explain(error))}</p>'
-        finally:
-            self._busy = False
-
-    def _changed(self, _: object) -> None:
-        with self._updating():
-            pass
 
     def _cut_moved(self, _: object) -> None:
         with self._updating():

@@ -1,8 +1,5 @@
 """The fitting room: ClothNet-body, with sliders for the body and a picker for each colour."""
 
-import html
-from collections.abc import Iterator
-from contextlib import contextmanager
 from dataclasses import replace
 from functools import partial
 
@@ -15,7 +12,8 @@ from s2hlib.clothnet.labels import PART_COLOURS, REGION_OF
 from s2hlib.clothnet.model import LAST_SEED, ClothNet
 from s2hlib.device import to_pictures
 from s2hlib.labels import SKIN, Region, name_of
-from s2hlib.widgets.transfer import explain, png, static
+from s2hlib.widgets.panel import Panel
+from s2hlib.widgets.transfer import png, static
 
 ANGLES = (
     *(
@@ -29,11 +27,11 @@ ANGLES = (
 COLOURED = {"skin": Region.FACE} | {name_of(r): r for r in Region if r and r not in SKIN}
 
 
-class FittingRoom(ui.VBox):
+class FittingRoom(Panel):
     """A body, the sketch that is sampled on it, and its picture. `person` holds what is shown."""
 
     def __init__(self, model: ClothNet) -> None:
-        self.model, self._busy = model, False
+        self.model = model
         self.chosen: dict[str, str] = {}  # these colours outlast a change of outfit
         self.views = {name: ui.Image(format="png") for name in ("Body", "Sketch", "Picture")}
         self.message = ui.HTML()
@@ -77,26 +75,6 @@ class FittingRoom(ui.VBox):
     def body(self) -> Body:
         """The named pose, as the sliders have changed it."""
         return replace(POSES[self.pose.value], **{k: s.value for k, s in self.sliders.items()})
-
-    @contextmanager
-    def _updating(self) -> Iterator[None]:
-        """Paint once, however many controls the block changes, or else show what went wrong."""
-        if self._busy:
-            yield
-            return
-        self._busy = True
-        try:
-            yield
-            self._paint()
-            self.message.value = ""
-        except Exception as error:
-            self.message.value = f'<p role="alert">{html.escape(explain(error))}</p>'
-        finally:
-            self._busy = False
-
-    def _changed(self, _: object) -> None:
-        with self._updating():
-            pass
 
     def _posed(self, _: object) -> None:
         with self._updating():
