@@ -35,8 +35,8 @@ class Explorer(Panel):
         self.model, self.tuning = model, TuningConfig()
         self.generator, cuts = model.latent.generator, asdict(model.latent.cuts)
         styles = self.generator.config.styles
-        self._busy = False
         self.geometry = Picker(model, "geometry", "person 0", self._updating)
+        self.appearance = Picker(model, "appearance", "person 1", self._updating)
         self.mixed, self.parsing = ui.Image(format="jpeg"), ui.Image(format="png")
         self.title, self.second_title = ui.HTML(), ui.HTML()
         self.tuned = ui.Image(format="jpeg")
