@@ -9,6 +9,8 @@ import torch
 import torch.nn.functional as F
 from torch import Tensor, nn
 
+LAST_SEED = 2**31 - 1
+
 
 def best_device() -> torch.device:
     """A CUDA card, else Apple's GPU, else the CPU."""

@@ -15,7 +15,7 @@ from PIL import Image
 from tqdm import tqdm
 
 from s2hlib import images, sketching
-from s2hlib.device import best_device, seeded
+from s2hlib.device import LAST_SEED, best_device, seeded
 from s2hlib.errors import InputError, NoPersonError, check_range
 from s2hlib.fabric import Fabric, from_colour, from_swatch
 from s2hlib.fitting.folder import WithGenerator, choose_models
@@ -42,12 +42,11 @@ from s2hlib.tuning.config import TuningConfig, variant_named
 from s2hlib.tuning.file import Tuned, TunedSource
 from s2hlib.tuning.reconstruction import Reconstruction
 from s2hlib.tuning.session import Session, check_output
-from s2hlib.weights import Models
+from s2hlib.weights import Models, check_models
 
 METHODS = ("guided", "latent")
 FIDELITY = 0.3
 TRUNCATION = 0.9
-LAST_SEED = 2**31 - 1
 
 
 class Sketch2Human:
@@ -76,8 +75,7 @@ class Sketch2Human:
         `generator` is an official checkpoint, or its folder from `s2h train fit`; with it the
         default method is the latent one.
         """
-        if models is not None and not any(Path(models).glob("*.safetensors")):
-            raise InputError(f"{models}: not a folder of weight files from `s2h train`")
+        check_models(models)
         return cls(choose_models(models, generator, device or best_device()), face_generator)
 
     @cached_property

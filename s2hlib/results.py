@@ -1,10 +1,11 @@
 """The figures that `s2h evaluate` wrote, and the papers' own, and tables of them."""
 
+import json
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
-from s2hlib.files import ASSETS, read_json
+from s2hlib.files import ASSETS, read_json, replacing
 
 VERSION = 1
 # A wheel carries a copy of the repository's folder.
@@ -15,6 +16,16 @@ def read(name: str, folder: Path = FOLDER) -> dict[str, Any]:
     """The figures in `folder/name.json`."""
     path = Path(folder) / f"{name}.json"
     return read_json(path, VERSION, f"{path}: not a file from `s2h evaluate`")
+
+
+def write(path: Path, command: str, figures: Mapping[str, Any], digits: int | None = None) -> str:
+    """Save the figures that a command gave, rounded to `digits` if given. Returns the text."""
+    if digits is not None:
+        figures = json.loads(json.dumps(figures), parse_float=lambda x: round(float(x), digits))
+    text = json.dumps({"version": VERSION, "command": command, **figures}, indent=2)
+    with replacing(path) as scratch:
+        scratch.write_text(text + "\n")
+    return text
 
 
 def markdown(figures: Mapping[str, Any], columns: Sequence[str]) -> str:

@@ -13,7 +13,8 @@ from tqdm import tqdm
 
 from s2hlib import images
 from s2hlib.clothnet.labels import REGION_OF
-from s2hlib.clothnet.model import LAST_SEED, ClothNet, Person
+from s2hlib.clothnet.model import ClothNet, Person
+from s2hlib.device import LAST_SEED
 from s2hlib.errors import InputError, check_range
 from s2hlib.files import replacing
 from s2hlib.frame import Size, resize, resize_labels

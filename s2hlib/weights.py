@@ -83,6 +83,12 @@ def place(model: N, device: torch.device | str) -> N:
     return model.to(device, memory_format=torch.channels_last)  # type: ignore[call-overload]
 
 
+def check_models(folder: str | os.PathLike[str] | None) -> None:
+    """Refuse a folder that was named for its weights and has none."""
+    if folder is not None and not any(Path(folder).glob("*.safetensors")):
+        raise InputError(f"{folder}: not a folder of weight files from `s2h train`")
+
+
 @dataclass(frozen=True)
 class Models:
     """Finds weights by name: in `folder` if they are there, else among the shipped ones."""

@@ -1,13 +1,12 @@
 """`s2h bench`."""
 
-import json
 from argparse import Namespace
 
+from s2hlib import results
 from s2hlib.device import best_device
 from s2hlib.errors import InputError, check_range
 from s2hlib.experiments import bench as experiment
 from s2hlib.experiments import interfaces
-from s2hlib.files import replacing
 from s2hlib.fitting.folder import choose_models
 from s2hlib.pipeline import Sketch2Human
 from s2hlib.stylegan.generator import Generator
@@ -34,8 +33,5 @@ def bench(arguments: Namespace) -> None:
         result = experiment.bench(generator, best_device(), arguments.batch, arguments.repeats)
         print(experiment.table(result))
     if arguments.output:
-        with replacing(arguments.output) as scratch:
-            command = f"s2h bench {arguments.what}"
-            command += f" -n {arguments.count}" if arguments.what == "interfaces" else ""
-            text = json.dumps({"version": 1, "command": command, **result}, indent=2)
-            scratch.write_text(text + "\n")
+        count = f" -n {arguments.count}" if arguments.what == "interfaces" else ""
+        results.write(arguments.output, f"s2h bench {arguments.what}{count}", result)

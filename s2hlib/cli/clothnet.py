@@ -7,8 +7,9 @@ from tqdm import tqdm
 
 from s2hlib import images, synthetic
 from s2hlib.clothnet.labels import PART_COLOURS
-from s2hlib.clothnet.model import LAST_SEED, TRUNCATION, ClothNet, Person
+from s2hlib.clothnet.model import TRUNCATION, ClothNet, Person
 from s2hlib.clothnet.poses import silhouette
+from s2hlib.device import LAST_SEED
 from s2hlib.errors import InputError, check_range
 from s2hlib.pipeline import Sketch2Human
 

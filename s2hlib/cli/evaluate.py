@@ -1,6 +1,5 @@
 """`s2h evaluate`, for the experiments that compare systems on pairs."""
 
-import json
 import logging
 import shlex
 from argparse import Namespace
@@ -15,7 +14,6 @@ from s2hlib.data import ccp
 from s2hlib.errors import InputError, check_range
 from s2hlib.experiments import ablations, outside, pairs
 from s2hlib.experiments.pairs import Photo
-from s2hlib.files import replacing
 from s2hlib.folders import by_stem
 from s2hlib.pipeline import Sketch2Human
 
@@ -62,11 +60,7 @@ def evaluate(model: Sketch2Human, arguments: Namespace) -> None:
         else:
             figures = ablations.evaluate(model, name, photos, count, real, sheets)
     command, stem = described(arguments)
-    rounded = json.loads(json.dumps(figures), parse_float=lambda text: round(float(text), 4))
-    text = json.dumps({"version": results.VERSION, "command": command, **rounded}, indent=2)
-    with replacing(arguments.output / f"{stem}.json") as scratch:
-        scratch.write_text(text + "\n")
-    print(text)
+    print(results.write(arguments.output / f"{stem}.json", command, figures, 4))
 
 
 def chosen(

@@ -7,8 +7,8 @@ from collections.abc import Iterable
 import torch
 
 from s2hlib import processes
+from s2hlib.device import LAST_SEED
 from s2hlib.errors import InputError, check_range
-from s2hlib.pipeline import LAST_SEED
 from s2hlib.stages import catalogue, fit, presets
 from s2hlib.stages.run import Run
 

@@ -5,7 +5,6 @@ import os
 from collections.abc import Mapping
 from dataclasses import dataclass
 from functools import cached_property
-from pathlib import Path
 
 import numpy as np
 import torch
@@ -17,7 +16,7 @@ from s2hlib.clothnet.labels import LABEL_COLOURS, LABELS, REGION_OF, Part
 from s2hlib.clothnet.portray import Portray
 from s2hlib.clothnet.poses import Pose, silhouette
 from s2hlib.clothnet.sketch import SketchModule
-from s2hlib.device import best_device, one_hot, to_pictures
+from s2hlib.device import LAST_SEED, best_device, one_hot, to_pictures
 from s2hlib.drawing import SIZE as LAYOUT_SIZE
 from s2hlib.errors import InputError, check_range
 from s2hlib.frame import Frame, resize_labels
@@ -25,9 +24,8 @@ from s2hlib.labels import REGION_COLOURS, SKIN, STROKE_COLOURS, Region, region_n
 from s2hlib.layout import Layout
 from s2hlib.sketching import RANK
 from s2hlib.strokes import borders, stroke_labels
-from s2hlib.weights import Models
+from s2hlib.weights import Models, check_models
 
-LAST_SEED = 2**31 - 1
 TRUNCATION = 0.8
 
 
@@ -68,8 +66,7 @@ class ClothNet:
         cls, models: str | os.PathLike[str] | None = None, device: torch.device | str | None = None
     ) -> "ClothNet":
         """The shipped weights on the best device. Any in the folder `models` take their place."""
-        if models is not None and not any(Path(models).glob("*.safetensors")):
-            raise InputError(f"{models}: not a folder of weight files from `s2h train`")
+        check_models(models)
         return cls(Models(models, device or best_device()))
 
     @cached_property

@@ -1,11 +1,10 @@
 """Running an experiment, and writing down its figures with what is needed to repeat it."""
 
-import json
 from pathlib import Path
 
+from s2hlib import results
 from s2hlib.data import ccp
 from s2hlib.experiments import clothnet, cuts, montage, parser, speed, tuning
-from s2hlib.files import replacing
 from s2hlib.pipeline import Sketch2Human
 from s2hlib.tuning.config import VARIANTS
 
@@ -34,9 +33,5 @@ def report(
         figures = clothnet.evaluate(model, name, split, sheets)
     else:
         figures = {"photos": len(numbers), **parser.evaluate(model.parser, numbers)}
-    rounded = json.loads(json.dumps(figures), parse_float=lambda text: round(float(text), 3))
-    text = json.dumps({"version": 1, "command": command, **rounded}, indent=2)
     stem = name if split == "test" or "--split" not in command else f"{name}-{split}"
-    with replacing(folder / f"{stem}.json") as scratch:
-        scratch.write_text(text + "\n")
-    return text
+    return results.write(folder / f"{stem}.json", command, figures, 3)

@@ -40,10 +40,10 @@ def shade(
     photo, known = np.zeros((*regions.shape, 3), np.uint8), np.zeros(regions.shape, bool)
     if fitted:
         photo, known = fitted.box.paste(fitted.face.picture), fitted.known
-    device = device_of(networks[0])
+    device, colours = device_of(networks[0]), _cues(looks)
     labels, cues, given = (
         torch.as_tensor(array, device=device)[None]
-        for array in (regions, _cues(looks), np.float32(known[None]))
+        for array in (regions, colours, np.float32(known[None]))
     )
     masks = one_hot(labels, len(Region))
     smooth = renderer.render(networks[0], masks, cues, 0 * given, to_tensor(photo, device), given)
@@ -57,7 +57,7 @@ def shade(
         networks[1], grey, masks, cues, regions[:, here].copy(), lines[:, here], seed
     )[..., None]
     if (limbs := np.isin(regions, (Region.ARM, Region.LEG))).any():  # shading must not shift a tone
-        wanted = _cues(looks)[regions[limbs], :3].mean(0) - BLACK
+        wanted = colours[regions[limbs], :3].mean(0) - BLACK
         picture[limbs | (regions == Region.TORSO_SKIN)] *= wanted / picture[limbs].mean(0)
     return (127.5 * (picture + BLACK + 1)).clip(0, 255)
 

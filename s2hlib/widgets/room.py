@@ -9,8 +9,8 @@ import numpy as np
 from s2hlib import images
 from s2hlib.clothnet.body import LIMITS, POSES, SHAPE, Body
 from s2hlib.clothnet.labels import PART_COLOURS, REGION_OF
-from s2hlib.clothnet.model import LAST_SEED, ClothNet
-from s2hlib.device import to_pictures
+from s2hlib.clothnet.model import ClothNet
+from s2hlib.device import LAST_SEED, to_pictures
 from s2hlib.labels import SKIN, Region, name_of
 from s2hlib.widgets.panel import Panel
 from s2hlib.widgets.transfer import png, static
