@@ -4,7 +4,7 @@ import pytest
 import torch
 import torch.nn.functional as F
 
-from s2hlib.stylegan import doubling, textbook, winograd
+from s2hlib.stylegan import convolution, doubling, strips, textbook, winograd
 from s2hlib.stylegan.generator import STYLEGAN_HUMAN, Generator, GeneratorConfig
 from s2hlib.stylegan.layers import StyledConv, upsample
 from s2hlib.stylegan.mixing import Cuts, cuts_for, mix
@@ -26,37 +26,60 @@ def assert_alike_with_gradients(got, wanted, inputs):
 
 @pytest.mark.parametrize("up", [False, True])
 @pytest.mark.parametrize(("batch", "height"), [(1, 4), (1, 32), (3, 4), (3, 32)])
-def test_the_fast_layer_equals_the_textbook_one(up, batch, height):
+def test_the_fast_layer_equals_the_textbook_one(up, batch, height, monkeypatch):
+    for module in (convolution, doubling, winograd):
+        monkeypatch.setattr(module, "STRIP", 5000)
     torch.manual_seed(0)
     layer = StyledConv(32, 7, 6, (height << up, height // 2 << up), up, limit=1.5)
     layer.bias.data.normal_()
     layer.noise_strength.data.fill_(0.3)
     x = torch.randn(batch, 32, height, height // 2, requires_grad=True)
     w = torch.randn(batch, 6, requires_grad=True)
+    inputs = [x, w, layer.noise_const.requires_grad_(), *layer.parameters()]
     wanted = textbook.styled_conv(layer, x, w)
     assert wanted.max() == 1.5
-    assert_alike_with_gradients(layer(x, w, "const"), wanted, [x, w, *layer.parameters()])
+    assert_alike_with_gradients(layer(x, w, "const"), wanted, inputs)
 
 
-@pytest.mark.parametrize("shape", [(2, 32, 40, 16), (1, 33, 88, 64), (2, 32, 8, 516)])
+@pytest.mark.parametrize("shape", [(5, 32, 40, 16), (1, 33, 88, 64), (2, 32, 8, 516)])
 def test_winograd_equals_the_direct_convolution_across_strips(shape, monkeypatch):
-    monkeypatch.setattr(winograd, "STRIP", 1)
-    monkeypatch.setattr(winograd, "FEWEST", 32)
-    inputs = [torch.randn(s, requires_grad=True) for s in (shape, (5, shape[1], 3, 3), 5)]
-    fast = winograd.convolve(*inputs)
-    assert "Winograd" in fast.grad_fn.name()
+    monkeypatch.setattr(winograd, "STRIP", 2 * 32 * 40 * 16)
+    inputs = [torch.randn(s, requires_grad=True) for s in (shape, (5, shape[1], 3, 3))]
+    fast = convolution.convolve(*inputs, up=False)
+    assert "InStrips" in fast.grad_fn.name()
     assert_alike_with_gradients(fast, F.conv2d(*inputs, padding=1), inputs)
 
 
-@pytest.mark.parametrize("shape", [(2, 40, 2, 1), (1, 3, 200, 100)])
-def test_doubling_equals_a_transposed_convolution_and_a_blur(shape):
+@pytest.mark.parametrize("shape", [(2, 40, 2, 1), (5, 3, 20, 10), (2, 3, 51, 30)])
+def test_doubling_equals_a_transposed_convolution_and_a_blur(shape, monkeypatch):
+    monkeypatch.setattr(doubling, "STRIP", 1200)
     x, kernel = (torch.randn(s, requires_grad=True) for s in (shape, (9, shape[1], 3, 3)))
     wanted = textbook.blurred(F.conv_transpose2d(x, kernel.transpose(0, 1), stride=2), (1, 1, 1, 1))
-    assert_alike_with_gradients(doubling.convolve_up(x, kernel), wanted, [x, kernel])
+    assert_alike_with_gradients(convolution.convolve(x, kernel, up=True), wanted, [x, kernel])
 
 
-def test_the_skip_is_zero_insertion_and_blur():
-    x = torch.randn(2, 3, 4, 2)
+@pytest.mark.parametrize("up", [False, True])
+@pytest.mark.parametrize("learned", [0, 1])
+def test_either_gradient_can_be_had_alone(up, learned):
+    inputs = [torch.randn(1, 32, 32, 16), torch.randn(5, 32, 3, 3)]
+    inputs[learned].requires_grad_()
+    wanted = doubling.doubled(*inputs) if up else F.conv2d(*inputs, padding=1)
+    assert_alike_with_gradients(convolution.convolve(*inputs, up), wanted, [inputs[learned]])
+
+
+def test_memory_is_reused_only_once_every_view_of_it_is_gone():
+    first = strips.empty(300, 400)
+    address, corner = first.data_ptr(), first[:1].detach()
+    del first
+    second = strips.empty(300, 400)
+    assert second.data_ptr() != address
+    del corner
+    assert strips.empty(400, 299).data_ptr() == address
+
+
+@pytest.mark.parametrize("learning", [False, True])
+def test_the_skip_is_zero_insertion_and_blur(learning):
+    x = torch.randn(2, 3, 4, 2, requires_grad=learning)
     torch.testing.assert_close(upsample(x), textbook.upsample(x))
 
 

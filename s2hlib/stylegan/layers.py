@@ -7,9 +7,8 @@ import torch
 import torch.nn.functional as F
 from torch import Tensor, nn
 
-from s2hlib.stylegan.doubling import convolve_up
+from s2hlib.stylegan.convolution import Finish, clamped, convolve
 from s2hlib.stylegan.doubling import upsample as upsample
-from s2hlib.stylegan.winograd import convolve
 
 Noise = Literal["const", "random", "none"]
 LIMIT = 256  # activations are clamped to this, which keeps half precision from overflowing
@@ -64,18 +63,20 @@ class StyledConv(nn.Module):
         """
         style = self.affine(w).float()
         variance = (style.square()[:, None] * self.weight.square().sum((2, 3))).sum(2) + 1e-8
-        scale, bias = GAIN * variance.rsqrt(), GAIN * self.bias
-        convolution = convolve_up if self.up else convolve
+        scale = GAIN * variance.rsqrt()
+        finish = Finish(GAIN * self.bias, self._noise(x, noise), self.limit)
         if len(x) == 1 and x.numel() > self.weight.numel():  # the kernel is the smaller to scale
-            x = convolution(x, self.weight * (scale.T * style)[:, :, None, None], bias)
-        else:
-            size = scale.detach().mean(1, keepdim=True)  # moved ahead, or half precision overflows
-            x = convolution(x * _each(style * size, x), self.weight)  # modulate
-            x = (x * _each(scale / size, x)).add_(bias[:, None, None])  # demodulate
-        if noise != "none":
-            grain = self.noise_const if noise == "const" else torch.randn_like(x[:, :1])
-            x = x.add_(grain * (GAIN * self.noise_strength))
-        return F.leaky_relu_(_clamped(x, -self.limit / 0.2, self.limit), 0.2)
+            return convolve(x, self.weight * (scale.T * style)[:, :, None, None], self.up, finish)
+        size = scale.detach().mean(1, keepdim=True)  # moved ahead, or half precision overflows
+        x = convolve(x * _each(style * size, x), self.weight, self.up)  # modulate
+        return finish(x * _each(scale / size, x))  # demodulate, add bias and noise, activate
+
+    def _noise(self, x: Tensor, noise: Noise) -> Tensor | None:
+        if noise == "none":
+            return None
+        shape = len(x), x.shape[2] << self.up, x.shape[3] << self.up
+        grain = self.noise_const if noise == "const" else torch.randn(shape, device=x.device)
+        return (grain * (GAIN * self.noise_strength)).expand(shape)
 
 
 class ToImage(nn.Module):
@@ -94,14 +95,9 @@ class ToImage(nn.Module):
             x = F.conv2d(x, self.weight * style[:, :, None, None], self.bias)
         else:
             x = F.conv2d(x * _each(style, x), self.weight, self.bias)
-        return _clamped(x, -self.limit, self.limit).float()
+        return clamped(x, self.limit).float()
 
 
 def _each(factors: Tensor, x: Tensor) -> Tensor:
     """Factors (B, C), ready to scale each channel of `x`."""
     return factors[:, :, None, None].to(x.dtype)
-
-
-def _clamped(x: Tensor, low: float, high: float) -> Tensor:
-    """In place, unless a gradient will need the old values."""
-    return F.hardtanh(x, low, high, inplace=not x.requires_grad)

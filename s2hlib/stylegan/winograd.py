@@ -3,20 +3,23 @@
 Convolving is multiplying polynomials, and polynomials can be multiplied through their values at a
 few points. So 6 products give 4 outputs in a row, and 36 give a tile of 4×4, where the direct way
 needs 144. Going to the values and back is cheap, since it does not mix the channels.
+
+Features here are (B, H, W, C), and kernels (O, 3, 3, I). Every transform is a batch of thin matrix
+products, which the cores share well. They would not share one long product at all.
 """
 
 from collections.abc import Iterator
 from functools import cache
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import torch
-import torch.nn.functional as F
 from torch import Tensor
 
-from s2hlib.device import plain_cpu
+from s2hlib.stylegan.strips import Keep, Strip, empty, product, strips
 
-STRIP = 2**18  # numbers that are worked on at a time, so that they stay in the CPU's cache
-FEWEST = 128  # tiles in a strip, or else fetching the kernels takes longer than using them
+STRIP = (
+    2**20
+)  # numbers at a time: few enough for the CPU's cache, and enough for its cores to share
 
 
 class Transforms(NamedTuple):
@@ -41,88 +44,71 @@ def transforms(size: int) -> Transforms:
     return Transforms(*(matrix.float().contiguous() for matrix in matrices))
 
 
-def convolve(x: Tensor, kernel: Tensor, bias: Tensor | None = None) -> Tensor:
-    """`F.conv2d(x, kernel, bias, padding=1)`, by this method wherever it is the faster one."""
-    _, channels, height, width = x.shape
-    if plain_cpu(x) and channels >= 32 and height * width >= 512 and height % 8 == width % 4 == 0:
-        return _Winograd.apply(x, kernel, x.new_zeros(len(kernel)) if bias is None else bias)
-    return F.conv2d(x, kernel, bias, padding=1)
+def pays(channels: int, height: int, width: int) -> bool:
+    """Whether features of this size divide into tiles, and are faster that way."""
+    return channels >= 32 and height * width >= 512 and height % 8 == width % 4 == 0
 
 
-class _Winograd(torch.autograd.Function):
-    """Both gradients of a convolution are convolutions, and take the same short cut."""
-
-    @staticmethod
-    def forward(context: Any, x: Tensor, kernel: Tensor, bias: Tensor) -> Tensor:
-        context.save_for_backward(x, kernel)
-        return _output(x, kernel, bias)
-
-    @staticmethod
-    @torch.autograd.function.once_differentiable
-    def backward(context: Any, slope: Tensor) -> tuple[Tensor | None, ...]:
-        x, kernel = context.saved_tensors
-        of_x, of_kernel, of_bias = context.needs_input_grad
-        turned = kernel.flip(2, 3).transpose(0, 1)
-        return (
-            _output(slope, turned, x.new_zeros(len(turned))) if of_x else None,
-            _kernel_slope(x, slope) if of_kernel else None,
-            slope.sum((0, 2, 3)) if of_bias else None,
-        )
+def forward(x: Tensor, kernel: Tensor, keep: Keep) -> None:
+    """Convolve, with zeros around the picture, and have each strip of the result kept."""
+    down, across, parts = _plan(x)
+    kernels = _at_points(torch.kron(down.kernel, across.kernel), kernel)
+    for strip, values in zip(parts, _values(x, parts, down.input, across.input), strict=True):
+        keep(strip, _pixels(product(values, kernels), down.output, across.output, x.shape[2]))
 
 
-def _plan(x: Tensor) -> tuple[Transforms, Transforms, int]:
-    """The transforms down and across, and a strip's height. Tall tiles need many pixels to pay."""
-    _, channels, height, width = x.shape
-    tall = 8 if height * width >= 64 * channels else 4
-    tiles = max(1, STRIP // (tall * width * channels), 4 * FEWEST // width)
-    return transforms(tall), transforms(4), min(height, tall * tiles)
+def backward(x: Tensor, kernel: Tensor, slope: Tensor, keep: Keep | None, learn: bool) -> Tensor:
+    """Have the slope of `x` kept, and give the kernel's, which is zero unless it is to `learn`.
 
-
-def _both(down: Transforms, across: Transforms) -> Tensor:
-    """From a kernel's nine taps to its values at all of a tile's points: (points, 9)."""
-    return torch.einsum("ax,dy->adyx", across.kernel, down.kernel).reshape(-1, 9)
-
-
-def _output(x: Tensor, kernel: Tensor, bias: Tensor) -> Tensor:
-    down, across, step = _plan(x)
-    outputs, (batch, inputs, height, width) = len(kernel), x.shape
-    taps = kernel.permute(0, 2, 3, 1).reshape(outputs, 9, inputs)
-    kernels = torch.bmm(_both(down, across).expand(outputs, -1, -1), taps).permute(1, 2, 0)
-    result = torch.empty(batch, outputs, height, width, memory_format=torch.channels_last)
-    strips = (strip for rows in result.permute(0, 2, 3, 1) for strip in rows.split(step))
-    for values, strip in zip(_values(x, down.input, across.input, step), strips, strict=True):
-        columns = across.output @ torch.bmm(values, kernels).view(len(across.input), -1)
-        tiles = torch.bmm(down.output.expand(4, -1, -1), columns.view(4, len(down.input), -1))
-        tiles = tiles.view(4, len(down.output), -1, width // 4, outputs).permute(2, 1, 3, 0, 4)
-        torch.add(tiles, bias, out=strip.view(tiles.shape))
-    return result
-
-
-def _kernel_slope(x: Tensor, slope: Tensor) -> Tensor:
-    down, across, step = _plan(x)
-    to_kernel = _both(down, across)
-    totals = x.new_zeros(len(to_kernel), slope.shape[1], x.shape[1])
-    slopes = _values(slope, down.output.T, across.output.T, step)
-    for values, spread in zip(_values(x, down.input, across.input, step), slopes, strict=True):
-        totals.baddbmm_(spread.mT, values)
-    return (to_kernel.T @ totals.flatten(1)).view(3, 3, *totals.shape[1:]).permute(2, 3, 0, 1)
-
-
-def _values(x: Tensor, down: Tensor, across: Tensor, step: int) -> Iterator[Tensor]:
-    """Multiply every tile by a matrix along each axis, in strips: each is (points, tiles, C).
-
-    Square matrices also read the pixels around a tile, which are zeros outside the picture.
+    Both are convolutions of the output's `slope`: with the kernel turned around, and with `x`.
     """
-    _, channels, height, width = x.shape
-    tall, reach = len(down) - 2, int(down.shape[0] == down.shape[1])
-    padded = x.new_zeros(len(down), step // tall, width + 2 * reach, channels)
-    targets = padded.narrow(2, reach, width).flatten(2).unbind(1)
-    for rows in x.permute(0, 2, 3, 1).contiguous().flatten(2):
-        for top in range(0, height, step):
-            firsts = range(top - reach, min(top + step, height) - reach, tall)
-            for first, target in zip(firsts, targets, strict=False):
-                read = rows[max(first, 0) : first + down.shape[1]]
-                torch.mm(down.narrow(1, max(-first, 0), len(read)), read, out=target)
-            columns = padded[:, : len(firsts)].unfold(2, across.shape[1], 4).permute(4, 0, 1, 2, 3)
-            values = across @ columns.contiguous().flatten(1)
-            yield values.view(len(across) * len(down), -1, channels)
+    down, across, parts = _plan(x)
+    turned = torch.kron(down.kernel, across.kernel).flip(1)
+    kernels = _at_points(turned, kernel.transpose(0, 3))
+    inputs = _values(x, parts, down.output.T, across.output.T)
+    total = empty(len(turned), len(kernel), x.shape[3]).zero_()
+    for strip, values in zip(parts, _values(slope, parts, down.input, across.input), strict=True):
+        if keep:
+            keep(strip, _pixels(product(values, kernels), down.output, across.output, x.shape[2]))
+        if learn:
+            total.baddbmm_(values.mT, next(inputs))
+    return product(turned.T, total.transpose(0, 1)).view(kernel.shape)
+
+
+def _plan(x: Tensor) -> tuple[Transforms, Transforms, list[Strip]]:
+    """The transforms down and across, and the strips. Tall tiles need many pixels to pay."""
+    tall = 8 if x.shape[1] * x.shape[2] >= 64 * x.shape[3] else 4
+    return transforms(tall), transforms(4), strips(x, STRIP, tall)
+
+
+def _at_points(matrix: Tensor, kernel: Tensor) -> Tensor:
+    """A kernel's nine taps through a matrix (points, 9): (points, I, O)."""
+    return product(matrix, kernel.flatten(1, 2).contiguous()).permute(1, 2, 0)
+
+
+def _values(x: Tensor, parts: list[Strip], down: Tensor, across: Tensor) -> Iterator[Tensor]:
+    """Multiply every tile by a matrix along each axis. Each strip gives (points, tiles + 1, C).
+
+    Square matrices also read the pixels around a tile. The last tile is blank: without it, rows
+    would lie a power of two apart, and push each other out of the cache.
+    """
+    _, _, width, channels = x.shape
+    points, reach = len(down), int(down.shape[0] == down.shape[1])
+    columns = x.new_zeros(0, 0, 0)
+    for strip in parts:
+        bands = strip.of(x, reach).flatten(2).unfold(1, down.shape[1], points - 2).mT.flatten(0, 1)
+        own = product(down, bands).unflatten(2, (-1, 4, channels)).permute(1, 3, 0, 2, 4)
+        if columns.shape[2] != (count := len(bands) * width // 4 + 1):
+            columns = empty(points, across.shape[1], count, channels).zero_()
+        tiles = columns[:, :, :-1].unflatten(2, (len(bands), -1))
+        tiles[:, reach : reach + 4] = own
+        if reach:  # a column from the tile on either side
+            tiles[:, 0, :, 1:], tiles[:, 5, :, :-1] = own[:, 3, :, :-1], own[:, 0, :, 1:]
+        yield product(across, columns.flatten(2)).view(-1, count, channels)
+
+
+def _pixels(values: Tensor, down: Tensor, across: Tensor, width: int) -> Tensor:
+    """Back from values (points, tiles + 1, C) to pixels: (bands, rows, tiles in a band, 4, C)."""
+    columns = product(across, values.view(down.shape[1], across.shape[1], -1))
+    tiles = product(down, columns.transpose(0, 1)).unflatten(2, values.shape[1:])
+    return tiles[:, :, :-1].unflatten(2, (-1, width // 4)).permute(2, 1, 3, 0, 4)
