@@ -1,6 +1,5 @@
 """`Sketch2Human`: everything that the `s2h` command does to pictures, for Python."""
 
-import json
 import os
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import suppress
@@ -35,6 +34,7 @@ from s2hlib.nets.unet import UNet
 from s2hlib.outfits import as_separates
 from s2hlib.parsing import Parser
 from s2hlib.reference import TALLEST, Reference
+from s2hlib.settings import Settings
 from s2hlib.stylegan.generator import Generator
 from s2hlib.stylegan.graphs import replayed
 from s2hlib.stylegan.mixing import mix
@@ -44,7 +44,6 @@ from s2hlib.tuning.reconstruction import Reconstruction
 from s2hlib.tuning.session import Session, check_output
 from s2hlib.weights import Models, check_models
 
-METHODS = ("guided", "latent")
 FIDELITY = 0.3
 TRUNCATION = 0.9
 
@@ -129,20 +128,13 @@ class Sketch2Human:
         wear, scale = wear or {}, scale or {}
         ours = tuned is None and not isinstance(self.models, WithGenerator)
         method = method or ("guided" if ours else "latent")
-        if method not in METHODS:
-            raise InputError(f"{method}: unknown method; choose from {', '.join(METHODS)}")
-        if method == "latent" and (wear or scale):
-            raise InputError("wear and scale need the guided method")
-        if method == "guided" and tuned is not None:
-            raise InputError("a tuned generator needs the latent method")
-        if face is not None and "face" in map(str.lower, wear):
-            raise InputError("face and wear both name a face; give one")
-        check_range("seed", seed, 0, LAST_SEED)
-        check_range("fidelity", fidelity, 0.0, 1.0)
+        settings = Settings(
+            method, seed, fidelity, size, wear, scale, tuned is not None, face is not None
+        )
         seed = int(seed)
         tuned = None if tuned is None else self.tuned(tuned)
         layout = plausible(self.layout(sketch, tuned), fidelity)
-        frame = _output_frame(layout.frame, size)
+        frame = settings.output_frame(layout.frame)
         if isinstance(face, str) and face == "reference":
             if reference is None:
                 raise InputError("face reference: there is no reference to take the face from")
@@ -162,10 +154,8 @@ class Sketch2Human:
         else:
             person = self._latent_picture(layout, prepared, tuned, owner, frame, seed)
         picture = Image.fromarray(frame.paste(person))
-        settings = {"method": method, "seed": seed, "fidelity": fidelity, "size": picture.height}
-        settings |= {"wear": sorted(wishes.values()), "scale": dict(scale)}
-        settings |= {"tuned": tuned and tuned.record["digest"], "face": owner is not None}
-        picture.info["s2hlib"] = json.dumps({"version": 1, **settings}, default=float)
+        digest = None if tuned is None else tuned.record["digest"]
+        picture.info["s2hlib"] = settings.record(picture.height, list(wishes.values()), digest)
         return picture
 
     def _latent_picture(
@@ -291,21 +281,3 @@ class Sketch2Human:
         generator = self.models.load(Generator, "generator")
         codes = (generator.sample(1, truncation, number) for number in range(seed, seed + count))
         return (Image.fromarray(on_white(replayed(generator, code))[0]) for code in codes)
-
-
-def _output_frame(frame: Frame, size: int | None) -> Frame:
-    """The figure's frame on a picture `size` pixels tall.
-
-    By default the picture is as large as the sketch, within limits for the figure's frame: at
-    least 576 pixels, which leaves 512 for the figure, and at most 2048.
-    """
-    height, width = frame.canvas
-    if size is None:
-        zoom = min(max(1, 576 / frame.height), 2048 / frame.height, 8192 / max(height, width))
-    else:
-        check_range("size", size, 64, 8192)
-        zoom = size / height
-    canvas = round(height * zoom), max(1, round(width * zoom))
-    if canvas[0] * canvas[1] > images.MAX_PIXELS:
-        raise InputError(f"size {size}: the picture would be {canvas[1]} pixels wide; choose less")
-    return frame.scaled(canvas)

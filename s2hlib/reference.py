@@ -11,7 +11,7 @@ from torch import Tensor
 from s2hlib.data.people import align
 from s2hlib.device import one_hot, to_tensor
 from s2hlib.errors import NoPersonError
-from s2hlib.fabric import Fabric, from_photo
+from s2hlib.fabric import Fabric, from_photo, wrinkles
 from s2hlib.frame import Frame, Size, resize
 from s2hlib.labels import GARMENTS, SKIN, Region
 from s2hlib.parsing import Parser, shrunk
@@ -28,6 +28,7 @@ class Reference:
     photo: np.ndarray  # uint8 (H, W, 3)
     regions: np.ndarray  # uint8 (H, W) of `Region`
     _fabrics: dict[int, Fabric] = field(default_factory=dict, repr=False)
+    _wrinkles: dict[int, np.ndarray] = field(default_factory=dict, repr=False)
 
     @classmethod
     def find(cls, parser: Parser, photo: np.ndarray, name: str) -> "Reference":
@@ -93,6 +94,18 @@ class Reference:
         if donor not in self._fabrics:
             self._fabrics[donor] = from_photo(self.photo, self.regions == donor, self.height)
         return self._fabrics[donor]
+
+    def wrinkles(self, region: Region) -> np.ndarray | None:
+        """Those of a garment or of its stand-in, if that is plain and hangs in the same way."""
+        donor, cloth = int(self._summary[1][region]), self.fabric(region)
+        unlike = (donor == Region.TROUSERS) != (region == Region.TROUSERS)
+        if cloth is None or cloth.kind != "plain" or unlike:
+            return None
+        if donor not in self._wrinkles:
+            height, width = (round(side * 460 / self.height) for side in self.regions.shape)
+            mask = resize(np.uint8(255) * (self.regions == donor), (height, width)) > 127
+            self._wrinkles[donor] = wrinkles.lifted(resize(self.photo, mask.shape), mask)
+        return self._wrinkles[donor]
 
 
 def _is_outline(picture: np.ndarray, regions: np.ndarray) -> bool:

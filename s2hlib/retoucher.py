@@ -30,7 +30,8 @@ def relief(lines: Tensor, bright: Tensor) -> Tensor:
 
     `bright` (B, 2, H, W) points towards the lit side.
     """
-    return torch.tanh(-10 * (slopes(lines, 1.0) * F.normalize(bright, dim=1)).sum(1, keepdim=True))
+    along = (slopes(lines, 1.0) * bright).sum(1) / torch.hypot(*bright.unbind(1)).clamp(min=1e-12)
+    return torch.tanh(-10 * along[:, None])
 
 
 def hints(grey: Tensor, masks: Tensor, contrast: Tensor, steps: Tensor) -> Tensor:

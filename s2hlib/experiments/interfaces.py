@@ -17,8 +17,9 @@ import torch
 from PIL import Image
 
 from s2hlib.experiments.speed import seconds, stand_in_photo
-from s2hlib.pipeline import METHODS, Sketch2Human
+from s2hlib.pipeline import Sketch2Human
 from s2hlib.samples import DRAWINGS
+from s2hlib.settings import METHODS
 from s2hlib.widgets import drawing_pad, explorer
 
 Row = dict[str, float]

@@ -9,8 +9,9 @@ import numpy as np
 import torch
 from PIL import Image
 
-from s2hlib.pipeline import METHODS, Sketch2Human
+from s2hlib.pipeline import Sketch2Human
 from s2hlib.samples import DRAWINGS, SWATCHES
+from s2hlib.settings import METHODS
 
 
 def seconds(*jobs: Callable[[], object]) -> float:

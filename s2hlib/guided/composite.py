@@ -17,22 +17,30 @@ from s2hlib.labels import SKIN, Region
 
 SHEEN = 35.0  # grey levels that all cloth reflects, which is why folds show in black
 WHITEST = 240  # white cloth has to show against white paper
-BOLDER = 1.4  # a print hides its shading, so it needs more
+KNEE = 222  # the level above which highlights are squeezed
+# By grey level, how strongly light shows. Pale cloth lights up its own folds.
+CONTRAST = ((20, 110, 235), (1.25, 0.95, 0.6))
+BLUSH = (0.8, 1.1, 1.2)  # red light travels furthest under skin, so its shadows are warm
 TREMOR = 5.0  # pixels of layout along which an outline's tremor is evened out
 
 
 def composite(
     painted: np.ndarray,
+    light: np.ndarray,
     regions: np.ndarray,
     looks: Mapping[Region, Look],
     fitted: Fitted | None,
     size: Size,
     seed: int,
 ) -> np.ndarray:
-    """The final picture, uint8 (*size, 3), from the renderer's `painted` (H, W, 3) in [0, 255]."""
+    """The final picture, uint8 (*size, 3).
+
+    `painted` (H, W, 3) is the networks' figure in [0, 255], and `light` (H, W) the logarithm of
+    the light to add.
+    """
     picture, covered = np.zeros((*size, 3), np.float32), np.zeros(size, np.float32)
     height = cv2.boundingRect((regions > 0).astype(np.uint8))[3]
-    grey = cv2.cvtColor(painted, cv2.COLOR_RGB2GRAY) + SHEEN
+    shaded = (cv2.cvtColor(painted, cv2.COLOR_RGB2GRAY) + SHEEN) * np.exp(light)
     bare = (*SKIN, Region.GLASSES)
     layers = {region: regions == region for region in looks if region not in bare}
     layers[Region.FACE] = np.isin(regions, bare)  # skin has no seams
@@ -41,16 +49,18 @@ def composite(
             continue
         box, look = Box.around(mask, size), looks.get(region)
         if look and (look.fabric or look.thing):
-            layer = _lit(look, grey, mask, box, height, seed + region)
+            both = _extended(shaded, mask)
+            layer = _worn(look, both / np.median(both[mask]), mask, box, height, seed + region)
         else:
-            layer = box.enlarged(_extended(painted, mask))
-        if region == Region.HAIR:
-            face = regions == Region.FACE
-            shine = strands(face if face.any() else mask, box, seed + region)[..., None]
-            layer = (layer + SHEEN / 2) * shine - SHEEN / 2
+            logs = box.enlarged(_extended(light, mask))[..., None]
+            if region == Region.HAIR:
+                face = regions == Region.FACE
+                logs += strands(face if face.any() else mask, box, seed + region)[..., None]
+            logs = logs * np.float32(BLUSH if region == Region.FACE else 1)
+            layer = exposed(box.enlarged(_extended(painted, mask)), np.exp(logs))
         near = cv2.dilate(mask.astype(np.float32), np.ones((5, 5), np.uint8))
         alpha = _coverage(mask, box) + 0.002 * box.enlarged(near)  # no chinks between regions
-        picture[box.here] += layer.clip(0, 255) * alpha[..., None]
+        picture[box.here] += layer * alpha[..., None]
         covered[box.here] += alpha
     picture /= np.maximum(covered, 1e-6)[..., None]
     if fitted:
@@ -69,18 +79,23 @@ def composite(
     return (255.5 + outline * (picture - 255)).clip(0, 255).astype(np.uint8)
 
 
-def _lit(
-    look: Look, grey: np.ndarray, mask: np.ndarray, box: Box, height: int, seed: int
+def _worn(
+    look: Look, light: np.ndarray, mask: np.ndarray, box: Box, height: int, seed: int
 ) -> np.ndarray:
-    """Real cloth or a real shoe, float (*box.size, 3), under the light of the painted `grey`."""
-    light = _extended(grey / np.median(grey[mask]), mask)
+    """Real cloth or a real shoe, float (*box.size, 3), under a `light` (H, W) that is about 1."""
     if look.fabric:
-        light = light if look.fabric.kind == "plain" else light**BOLDER
+        tone = np.mean(look.fabric.colour)
+        light = light ** float(np.interp(tone, *CONTRAST) if look.fabric.kind == "plain" else 1.15)
         pixels = draped(look.fabric, mask, light, box, height, look.scale, seed)
     elif look.thing:
         pixels = stretched(*look.thing, mask, box)
-    pixels = np.minimum(pixels, WHITEST) + np.float32(SHEEN)
-    return np.minimum(pixels * box.enlarged(light)[..., None] - SHEEN, WHITEST + 7)
+    return exposed(pixels, box.enlarged(light)[..., None])
+
+
+def exposed(pixels: np.ndarray, light: np.ndarray) -> np.ndarray:
+    """Colours in [0, 255] under a light that is usually 1. Highlights roll off, as on film."""
+    lit = np.minimum(pixels, WHITEST) * light + SHEEN / 2 * (light**2 - 1)
+    return lit.clip(0, KNEE) + (250 - KNEE) * np.tanh((lit - KNEE).clip(0) / (250 - KNEE))
 
 
 def _coverage(mask: np.ndarray, box: Box) -> np.ndarray:
@@ -100,9 +115,13 @@ def _coverage(mask: np.ndarray, box: Box) -> np.ndarray:
 
 def _extended(values: np.ndarray, mask: np.ndarray) -> np.ndarray:
     """Replace a mask's rim and surroundings from within, so no neighbour's colour bleeds in."""
-    core = cv2.erode(mask.astype(np.float32), np.ones((5, 5), np.uint8))
-    weight = core + 0.003 * mask  # a strap too thin to have a core keeps its own pixels
+    left, top, width, height = cv2.boundingRect(mask.astype(np.uint8))
+    near = np.s_[max(top - 8, 0) : top + height + 8, max(left - 8, 0) : left + width + 8]
+    core = cv2.erode(mask[near].astype(np.float32), np.ones((5, 5), np.uint8))
+    weight = core + np.float32(0.003) * mask[near]  # a strap with no core keeps its own pixels
+    share = cv2.GaussianBlur(weight, (15, 15), 1.6) + 1e-20
     if values.ndim == 3:
-        core, weight = (cv2.merge([plane] * 3) for plane in (core, weight))
-    total, share = (cv2.GaussianBlur(x, (15, 15), 1.6) for x in (values * weight, weight))
-    return np.where(core > 0, values, total / (share + 1e-20)).astype(np.float32)
+        core, weight, share = (cv2.merge([plane] * 3) for plane in (core, weight, share))
+    total, values = cv2.GaussianBlur(values[near] * weight, (15, 15), 1.6), values.copy()
+    values[near] = np.where(core > 0, values[near], total / share)
+    return values

@@ -33,9 +33,10 @@ def fingers(regions: np.ndarray, lines: np.ndarray) -> np.ndarray:
 
 def _steps_from_top(mask: np.ndarray) -> np.ndarray:
     """How many steps within a connected mask each of its pixels is from the first row."""
-    reached, steps = np.zeros(mask.shape, np.uint8), np.zeros(mask.shape, int)
-    reached[0] = mask[0]
-    while (waiting := mask & (reached == 0)).any():
+    inside, square = mask.astype(np.uint8), np.ones((3, 3), np.uint8)
+    reached, steps = np.zeros_like(inside), np.zeros(mask.shape, np.int16)
+    reached[0] = inside[0]
+    while cv2.countNonZero(waiting := inside - reached):
         steps += waiting
-        reached = cv2.dilate(reached, np.ones((3, 3), np.uint8)) * mask
+        reached = cv2.dilate(reached, square) & inside
     return steps

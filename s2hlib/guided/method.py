@@ -11,6 +11,7 @@ from s2hlib.fabric import Fabric
 from s2hlib.frame import Size
 from s2hlib.guided import face, head, wardrobe
 from s2hlib.guided.composite import composite
+from s2hlib.guided.light import figure_light
 from s2hlib.guided.shading import shade
 from s2hlib.guided.strangers import stranger
 from s2hlib.labels import SKIN, Region
@@ -61,7 +62,8 @@ class GuidedMethod:
             fitted = fitted._replace(alpha=fitted.alpha * (regions != Region.HAIR))
 
         painted = shade((self.renderer, self.retoucher), regions, layout.lines, looks, fitted, seed)
-        return composite(painted, regions, looks, fitted, size, seed)
+        light = figure_light(regions, layout.lines, looks, seed)
+        return composite(painted, light, regions, looks, fitted, size, seed)
 
     def fitted_face(
         self,

@@ -14,29 +14,48 @@ from s2hlib.labels import HEAD, Region
 from s2hlib.layout import Layout
 
 WIDEST_FACE = 0.105  # in CCP, 99 faces in 100 are narrower
-THINNEST = {Region.ARM: 0.03, Region.LEG: 0.038}  # a slim wrist, and a slim ankle
+NECK = 0.035, 0.058  # its length from chin to shoulders, and its width
+# A slim limb's width, at some distances from its fingertips or from the ground.
+BUILD = {
+    Region.ARM: ((0, 0.04, 0.09, 0.18, 0.24, 0.4), (0.018, 0.036, 0.027, 0.042, 0.04, 0.054)),
+    Region.LEG: ((0.07, 0.2, 0.28, 0.45), (0.034, 0.062, 0.056, 0.09)),
+}
+STICK = {Region.ARM: 0.024, Region.LEG: 0.034}  # a limb that is mostly thinner is no real one
 
 
 def plausible(layout: Layout, fidelity: float) -> Layout:
     """At 0, shrink an outsize head and flesh out stick limbs. At 1, change nothing."""
     height = cv2.boundingRect((layout.regions > 0).astype(np.uint8))[3]
     layout = _with_smaller_head(layout, height, 1 - fidelity)
-    regions = layout.regions.copy()
-    for limb, least in THINNEST.items():
-        mask = (regions == limb).astype(np.uint8)
-        bones = thin(mask) > 0
-        if not bones.any():
-            continue
-        width = 2 * np.quantile(cv2.distanceTransform(mask, cv2.DIST_L2, 3)[bones], 0.75)
-        if width < 0.75 * least * height:
-            reach = (1 - fidelity) * (least * height - width) / 2
-            near = cv2.distanceTransform(1 - mask, cv2.DIST_L2, 3) <= reach
-            regions[near & (regions == Region.BACKGROUND)] = limb
-    return replace(layout, regions=regions)
+    for limb in BUILD:
+        layout = _with_flesh(layout, limb, height, 1 - fidelity)
+    return layout
+
+
+def _with_flesh(layout: Layout, limb: Region, height: int, strength: float) -> Layout:
+    """Draw a disc of a real limb's width around each point of a stick's centre line."""
+    regions, mask = layout.regions, (layout.regions == limb).astype(np.uint8)
+    y, x = np.nonzero(thin(mask))
+    drawn = 2 * cv2.distanceTransform(mask, cv2.DIST_L2, 3)[y, x]
+    if not len(y) or strength == 0 or np.quantile(drawn, 0.75) >= STICK[limb] * height:
+        return layout
+    if limb == Region.ARM:
+        rest = (regions > 0) & (regions != limb)
+        away = cv2.distanceTransform((~rest).astype(np.uint8), cv2.DIST_L2, 3)[y, x]
+        left = x < np.median(np.nonzero(regions)[1])
+        along = np.where(left, away[left].max(initial=0), away[~left].max(initial=0)) - away
+    else:
+        along = np.flatnonzero(regions.any(1))[-1] - y
+    slim = height * np.interp(along / height, *BUILD[limb])
+    widths, flesh = drawn + strength**0.5 * np.maximum(slim - drawn, 0), np.zeros_like(mask)
+    for column, row, width in zip(x.tolist(), y.tolist(), widths, strict=True):
+        cv2.circle(flesh, (4 * column, 4 * row), round(2 * width - 2), 1, -1, shift=2)
+    regions = np.where((flesh > 0) & (regions == Region.BACKGROUND), np.uint8(limb), regions)
+    return replace(layout, regions=regions, lines=layout.lines & (regions != limb))
 
 
 def _with_smaller_head(layout: Layout, height: int, strength: float) -> Layout:
-    """Shrink the head towards its chin, and stretch the figure back up to its old height."""
+    """Shrink the head, give it a real neck, and stretch the body back up to its old height."""
     left, top, width, tall = cv2.boundingRect((layout.regions == Region.FACE).astype(np.uint8))
     if width <= 1.25 * WIDEST_FACE * height or strength == 0:
         return layout
@@ -44,17 +63,17 @@ def _with_smaller_head(layout: Layout, height: int, strength: float) -> Layout:
     chin, feet, middle = top + tall, crown + height, left + width / 2
     if chin >= feet - height / 4:  # a head with no body under it
         return layout
+    spans = ((layout.regions > 0) & (layout.regions != Region.HAIR))[chin : chin + height // 5]
+    neck = max(1, int(np.argmax(spans.sum(1) > 0.6 * spans.sum(1).max())))
     shrink = (WIDEST_FACE * height / width) ** strength
     new_chin = crown + shrink * (chin - crown)
+    new_neck = neck * min(1, NECK[0] * height / neck) ** strength
 
     y, x = np.indices(layout.regions.shape, np.float32)
-    rows = np.where(
-        y < new_chin,
-        chin + (y - new_chin) / shrink,
-        chin + (y - new_chin) * (feet - chin) / (feet - new_chin),
-    )
+    levels = [crown - 9, crown, new_chin, new_chin + new_neck, feet, feet + 9]
+    rows = np.interp(y, levels, [crown - 9, crown, chin, chin + neck, feet, feet + 9])
     # The neck widens from the head's scale to the body's, which keeps its width.
-    across = np.interp(y, [new_chin, new_chin + 0.05 * height], [shrink, 1])
+    across = np.interp(y, [new_chin, new_chin + max(new_neck, 0.03 * height)], [shrink, 1])
     columns = middle + (x - middle) / across
     regions, lines = (
         cv2.remap(m.astype(np.uint8), np.float32(columns), np.float32(rows), cv2.INTER_NEAREST)
@@ -65,4 +84,10 @@ def _with_smaller_head(layout: Layout, height: int, strength: float) -> Layout:
     beside = (body.cumsum(1) == 0) | (body[:, ::-1].cumsum(1)[:, ::-1] == 0)
     span = np.flatnonzero(regions[: int(new_chin)].any(0))
     regions[beside & (y >= int(new_chin)) & ((x < span[0]) | (x > span[-1]))] = Region.BACKGROUND
+    # A neck flares into the shoulders.
+    down = (y - new_chin) / (new_neck + 0.015 * height)
+    flare = strength**0.5 * NECK[1] * height / 2 * (1 + 1.6 * down.clip(0) ** 3)
+    regions[(abs(down - 0.3) < 0.7) & (abs(x - middle) < flare) & (regions == 0)] = (
+        Region.TORSO_SKIN
+    )
     return replace(layout, regions=regions, lines=(lines > 0) & ~np.isin(regions, HEAD))

@@ -79,7 +79,7 @@ def draped(
 
 
 def strands(head: np.ndarray, box: Box, seed: int) -> np.ndarray:
-    """Brightness factors (*size) for hair, which arches over a `head` and then hangs."""
+    """Logarithms of brightness (*size) for hair, which arches over a `head` and then hangs."""
     rows, columns = np.nonzero(head)
     y, x = box.grid()
     y, x = y - float(rows.mean()), x - float(columns.mean())
@@ -91,7 +91,7 @@ def strands(head: np.ndarray, box: Box, seed: int) -> np.ndarray:
         cv2.remap(noise, across / width, along / length, cv2.INTER_LINEAR, None, cv2.BORDER_WRAP)
         for width, length in ((3.5, 36), (max(1.0, 1.3 / box.zoom), 22))
     )
-    return np.exp(0.17 * sum(locks))
+    return 0.17 * np.add(*locks)
 
 
 def stretched(photo: np.ndarray, source: np.ndarray, mask: np.ndarray, box: Box) -> np.ndarray:
@@ -109,8 +109,19 @@ def stretched(photo: np.ndarray, source: np.ndarray, mask: np.ndarray, box: Box)
     parts = _shoes(box.enlarged(mask.astype(np.float32)) > 0)
     for index, span in enumerate(ndimage.find_objects(parts), 1):
         inside = parts[span] == index
-        result[span][inside] = resize(thing, inside.shape)[inside]
+        result[span][inside] = resize(_as_tall(thing, inside.shape), inside.shape)[inside]
     return result
+
+
+def _as_tall(shoe: np.ndarray, size: tuple[int, ...]) -> np.ndarray:
+    """A shoe (H, W, 3) with nearly this shape: a boot cut down, or a shoe given a plain shaft."""
+    wanted = shoe.shape[1] * size[0] / size[1]
+    rows = round(np.clip(len(shoe), wanted / 1.25, wanted * 1.25)) or 1
+    if rows <= len(shoe):
+        return shoe[-rows:]
+    plain = np.median(shoe, (0, 1))
+    own = np.clip(np.arange(len(shoe)) / (0.3 * len(shoe)), 0, 1)[:, None, None]
+    return np.float32(plain + np.pad(own * (shoe - plain), ((rows - len(shoe), 0), (0, 0), (0, 0))))
 
 
 def _shoes(mask: np.ndarray) -> np.ndarray:

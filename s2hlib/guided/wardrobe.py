@@ -30,6 +30,7 @@ class Look:
     fabric: Fabric | None = None  # real cloth, which takes only its shading from the renderer
     scale: float = 1.0
     thing: tuple[np.ndarray, np.ndarray] | None = None  # or a photo, and a shoe's mask in it
+    wrinkles: np.ndarray | None = None  # a photographed garment's own
 
 
 def colour_named(source: Wearable) -> tuple[int, int, int] | None:
@@ -54,7 +55,8 @@ def look_from(source: Reference | Fabric, region: Region) -> Look:
         cloth = source.fabric(region)
         return look_from(cloth if cloth and cloth.kind == "plain" else from_colour(STRAW), region)
     woven = region in CLOTH or (region in (Region.HAT, Region.BAG) and source.has(region))
-    return Look(source.cues[region], source.fabric(region) if woven else None)
+    wrinkles = source.wrinkles(region) if region in GARMENTS else None
+    return Look(source.cues[region], source.fabric(region) if woven else None, wrinkles=wrinkles)
 
 
 def _skin(cues: np.ndarray, region: Region) -> np.ndarray:

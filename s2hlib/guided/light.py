@@ -1,0 +1,76 @@
+"""All the light that no network paints: from the drawing, from the reference, and by rule."""
+
+from collections.abc import Mapping
+
+import cv2
+import numpy as np
+import torch
+
+from s2hlib.drawing import thin
+from s2hlib.fabric import wrinkles
+from s2hlib.guided import relief
+from s2hlib.guided.face import FEATURES
+from s2hlib.guided.folds import folds
+from s2hlib.guided.hands import fingers
+from s2hlib.guided.wardrobe import Look
+from s2hlib.labels import SKIN, Region
+from s2hlib.strokes import borders
+
+LEGS = (Region.LEG, Region.LEGWEAR, Region.TROUSERS, Region.SHOE)
+BARE = np.isin(np.arange(len(Region)), SKIN)
+_GLOSS = {Region.HAIR: 0.3, Region.SHOE: 0.3, Region.BAG: 0.25, Region.BELT: 0.25}
+GLOSS = np.float32([_GLOSS.get(region, 0.09 * (region in SKIN)) for region in Region])
+
+
+def figure_light(
+    regions: np.ndarray, lines: np.ndarray, looks: Mapping[Region, Look], seed: int
+) -> np.ndarray:
+    """Logarithms of brightness (H, W). Each region's are about 0, so that it keeps its colour."""
+    whole, here = np.zeros(regions.shape, np.float32), figure_columns(regions)
+    regions = regions[:, here].copy()
+    skin, face = BARE[regions], np.isin(regions, FEATURES)
+    seamless = np.where(regions == Region.ARM, np.uint8(Region.TORSO_SKIN), regions)
+    edges = borders(torch.as_tensor(seamless)[None])[0].numpy()
+    drawn = thin(lines[:, here] & ~face) > 0
+
+    # A body is a bundle of upright tubes, so a hem does not hold it down as a side seam does.
+    upright = np.square(np.square(relief.normals(np.float32(drawn | edges))[1]))
+    held = upright * (0.3 * edges + np.where(skin, 0.5, 0.04) * drawn)
+    stiffness = np.float32(4 * (regions == 0) + held + 0.1 * between_legs(regions, drawn))
+    light = relief.roundness(stiffness, GLOSS[regions]) + relief.overlaps(regions)
+    light += relief.creases(drawn, edges) * np.where(skin | (regions == Region.HAIR), 0.45, 1)
+    light += np.log(fingers(regions, drawn))
+
+    ruled = np.log(folds(regions, seed))
+    for region, look in looks.items():
+        if region in SKIN or not (mask := regions == region).any():
+            continue
+        light[mask] += ruled[mask] * (1 if look.wrinkles is None else 0.35)
+        if look.wrinkles is not None:
+            light[mask] += wrinkles.laid(look.wrinkles, mask)[mask]
+        light[mask] -= light[mask].mean()
+    if skin.any():
+        light[skin] -= np.quantile(light[skin], 0.55)
+    whole[:, here] = light * ~face
+    return whole
+
+
+def figure_columns(regions: np.ndarray) -> slice:
+    """The columns that hold the figure, in sixteens. Half of a frame is usually empty."""
+    left, right = np.flatnonzero(regions.any(0))[[0, -1]] // 16 * 16
+    return slice(left, right + 16)
+
+
+def between_legs(regions: np.ndarray, lines: np.ndarray) -> np.ndarray:
+    """A line (H, W) down the middle of two legs that are drawn as one shape."""
+    legs = np.isin(regions, LEGS)
+    rows = np.flatnonzero(regions.any(1))
+    level = (np.arange(len(regions)) - rows[0]) / len(rows)
+    width, pieces = legs.sum(1), (np.diff(legs, axis=1, prepend=False) & legs).sum(1)
+    drawn = cv2.dilate(np.uint8(lines & legs), np.ones((15, 1))).any(1)
+    # One leg, seen from the side, narrows from the thigh to the ankle.
+    too_wide = width > len(rows) * np.interp(level, [0.55, 0.75, 0.9], [0.11, 0.08, 0.06])
+    y = np.flatnonzero((level > 0.56) & (pieces == 1) & too_wide & ~drawn)
+    line = np.zeros(regions.shape, bool)
+    line[y, legs.argmax(1)[y] + width[y] // 2] = True
+    return line

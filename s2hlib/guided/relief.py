@@ -1,0 +1,113 @@
+"""Light that follows from the drawing itself: round forms, creases, and one layer over another.
+
+Light is given as the logarithm (H, W) of a brightness factor, so that its parts add up. Lengths
+are in pixels of the layout, and directions are given down and then across.
+"""
+
+import cv2
+import numpy as np
+
+from s2hlib.labels import Region
+
+LIT = (-0.55, -0.83)  # towards the light
+# Innermost first. Each casts a shadow on those before it.
+_LAYERS = (
+    "LEG LEGWEAR TORSO_SKIN SHOE TROUSERS SKIRT DRESS TOP BELT OUTER SCARF BAG ARM FACE GLASSES "
+    "HAIR HAT BACKGROUND"
+)
+LAYER = np.array([_LAYERS.split().index(region.name) for region in Region], np.uint8)
+# A fold in cross-section, as smudges: each one's offset towards the light, blur and brightness.
+FOLD = ((2.2, 1.8, 0.3), (0.9, 0.6, 0.3), (-0.5, 0.6, -0.75), (-2.2, 1.4, -0.7), (-5.5, 3.0, -0.9))
+_NEIGHBOURS = np.float32([[0, 1, 0], [1, 0, 1], [0, 1, 0]])
+
+
+def inflated(stiffness: np.ndarray) -> np.ndarray:
+    """The height (H, W) of a balloon that is held down where `stiffness` (H, W) is high.
+
+    Its square u solves ∇²u = stiffness · u - 2, so a strip with stiff sides becomes a half tube.
+    Jacobi's iteration finds it on a coarse grid first, since news travels one cell at a step.
+    """
+    height, width = stiffness.shape
+    u = np.zeros((1, 1), np.float32)
+    for cell, steps in ((8, 80), (4, 40), (2, 20), (1, 8)):
+        size = -(-width // cell), -(-height // cell)
+        share = 1 / (4 + cell**2 * cv2.resize(stiffness, size, interpolation=cv2.INTER_AREA))
+        u = cv2.resize(u, size)
+        for _ in range(steps):
+            u = cv2.filter2D(u, -1, _NEIGHBOURS, None, (1, 1), 2 * cell**2, cv2.BORDER_CONSTANT)
+            u *= share
+    return np.sqrt(u)
+
+
+def roundness(stiffness: np.ndarray, gloss: np.ndarray) -> np.ndarray:
+    """Lambert's law on the `inflated` figure in a bright room, and a highlight of some `gloss`."""
+    height = cv2.GaussianBlur(inflated(stiffness), (0, 0), 1.2)
+    down, across = cv2.Sobel(height, -1, 0, 1) / 8, cv2.Sobel(height, -1, 1, 0) / 8
+    facing = (1 - 0.25 * (LIT[0] * down + LIT[1] * across)) / np.sqrt(1 + down**2 + across**2)
+    mirrored = np.exp(-6 * ((down + 0.5 * LIT[0]) ** 2 + (across + 0.5 * LIT[1]) ** 2))
+    return np.log(0.5 + 0.5 * facing.clip(0)) + gloss * mirrored
+
+
+def normals(lines: np.ndarray) -> np.ndarray:
+    """Directions (2, H, W) that cross the nearest line towards the light."""
+    smooth = cv2.GaussianBlur(lines, (0, 0), 1)
+    down, across = cv2.Sobel(smooth, -1, 0, 1), cv2.Sobel(smooth, -1, 1, 0)
+    # A line's two slopes cancel when averaged, so average their doubled angles.
+    sine, cosine = (cv2.blur(x, (11, 11)) for x in (2 * down * across, across**2 - down**2))
+    angle = np.arctan2(sine, cosine) / 2
+    normal = np.stack([np.sin(angle), np.cos(angle)])
+    return normal * np.sign(LIT[0] * normal[0] + LIT[1] * normal[1])
+
+
+def creases(lines: np.ndarray, anchors: np.ndarray) -> np.ndarray:
+    """Thin `lines` as a painter shades a fold: a lit lip, a hard edge, and a shadow that fades.
+
+    A fold dies away towards a free end, and not towards one that meets the mask `anchors`.
+    """
+    y, x = np.nonzero(lines)
+    ink = lines.astype(np.float32)
+    normal = normals(ink)[:, y, x]
+    # Where a line goes on both ways, the ink nearby is centred on it.
+    near, wide = (_centres(ink, y, x, reach) for reach in (5, 17))
+    lopsided = np.abs((wide[0] - y) * normal[1] - (wide[1] - x) * normal[0]) / 5.6
+    held = 8 * cv2.blur(np.float32(anchors), (13, 13))[y, x]
+    depth = np.clip(1.1 - lopsided + held, 0.1, 1) / np.abs(normal).max(0)  # per unit of length
+    light = np.zeros(lines.shape, np.float32)
+    for offset, blur, amount in FOLD:
+        points = near + offset * normal * depth.clip(0.5, 1)
+        light += cv2.GaussianBlur(_dots(points, amount * depth, lines.shape), (0, 0), blur)
+    return 0.7 * np.tanh(light / 0.7)
+
+
+def _dots(points: np.ndarray, weights: np.ndarray, size: tuple[int, ...]) -> np.ndarray:
+    """A map with weights (N,) added at points (2, N), each shared among its four nearest pixels."""
+    dots, corner = np.zeros(size[0] * size[1]), np.floor(points).astype(int)
+    for step in ((0, 0), (0, 1), (1, 0), (1, 1)):
+        pixel = corner + np.reshape(step, (2, 1))
+        share = (1 - np.abs(points - pixel)).prod(0)
+        np.add.at(dots, np.ravel_multi_index(tuple(pixel), size, "clip"), weights * share)
+    return dots.reshape(size).astype(np.float32)
+
+
+def _centres(ink: np.ndarray, y: np.ndarray, x: np.ndarray, reach: int) -> np.ndarray:
+    """The mean row and the mean column of the ink around each of some points."""
+    rows, columns = np.indices(ink.shape, np.float32)
+    maps = (cv2.blur(cv2.blur(ink * w, (reach,) * 2), (reach,) * 2) for w in (1, rows, columns))
+    total, *sums = (each[y, x] for each in maps)
+    return np.stack(sums) / total
+
+
+def overlaps(regions: np.ndarray) -> np.ndarray:
+    """The shadows of a chin on a neck, a lapel on a shirt, and a hem on whatever lies under it."""
+    layer = LAYER[regions] * (regions > 0)
+    shadow, arms = np.zeros(regions.shape, np.float32), regions == Region.ARM
+    layer[(regions == Region.TORSO_SKIN) & (cv2.blur(np.float32(arms), (19, 19)) > 0)] = LAYER[
+        Region.ARM
+    ]  # a bare shoulder has no seam
+    for reach in (1, 2, 4, 7):
+        for down, across in ((1, 0), (0.8, 0.8), (0, 0.7), (0.3, -0.4)):
+            shift = round(reach * down), round(reach * across)
+            shadow += np.roll(layer, shift, (0, 1)) > layer
+    under = np.roll(layer, (-2, -2), (0, 1))
+    lip = np.float32((under > 0) & (under < layer))
+    return cv2.GaussianBlur(0.16 * lip - 0.9 / 16 * shadow, (0, 0), 0.8)
