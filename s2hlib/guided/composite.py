@@ -4,6 +4,7 @@ Light changes slowly across a body, so it can be predicted small. Detail is copi
 """
 
 from collections.abc import Mapping
+from concurrent.futures import ThreadPoolExecutor
 
 import cv2
 import numpy as np
@@ -42,27 +43,32 @@ def composite(
     height = cv2.boundingRect((regions > 0).astype(np.uint8))[3]
     shaded = (cv2.cvtColor(painted, cv2.COLOR_RGB2GRAY) + SHEEN) * np.exp(light)
     bare = (*SKIN, Region.GLASSES)
-    layers = {region: regions == region for region in looks if region not in bare}
-    layers[Region.FACE] = np.isin(regions, bare)  # skin has no seams
-    for region, mask in layers.items():
-        if not mask.any():
-            continue
+    masks = {region: regions == region for region in looks if region not in bare}
+    masks[Region.FACE] = np.isin(regions, bare)  # skin has no seams
+
+    def layer(region: Region) -> tuple[Box, np.ndarray, np.ndarray]:
+        mask = masks[region]
         box, look = Box.around(mask, size), looks.get(region)
         if look and (look.fabric or look.thing):
-            both = _extended(shaded, mask)
-            layer = _worn(look, both / np.median(both[mask]), mask, box, height, seed + region)
+            lit = _extended(shaded, mask)
+            pixels = _worn(look, lit / np.median(lit[mask]), mask, box, height, seed + region)
         else:
-            logs = box.enlarged(_extended(light, mask))[..., None]
+            logs = box.enlarged(_extended(light, mask))
             if region == Region.HAIR:
                 face = regions == Region.FACE
-                logs += strands(face if face.any() else mask, box, seed + region)[..., None]
-            logs = logs * np.float32(BLUSH if region == Region.FACE else 1)
-            layer = exposed(box.enlarged(_extended(painted, mask)), np.exp(logs))
+                logs += strands(face if face.any() else mask, box, seed + region)
+            powers = BLUSH if region == Region.FACE else (1, 1, 1)
+            lit = np.exp(cv2.merge([power * logs for power in powers]))
+            pixels = exposed(box.enlarged(_extended(painted, mask)), lit)
         near = cv2.dilate(mask.astype(np.float32), np.ones((5, 5), np.uint8))
         alpha = _coverage(mask, box) + 0.002 * box.enlarged(near)  # no chinks between regions
-        picture[box.here] += layer * alpha[..., None]
-        covered[box.here] += alpha
-    picture /= np.maximum(covered, 1e-6)[..., None]
+        return box, pixels * _thrice(alpha), alpha
+
+    with ThreadPoolExecutor(2) as pool:
+        for box, pixels, alpha in pool.map(layer, [r for r in masks if masks[r].any()]):
+            picture[box.here] += pixels
+            covered[box.here] += alpha
+    picture /= _thrice(np.maximum(covered, 1e-6))
     if fitted:
         frame = fitted.box.scaled(size)
         here = frame.on_canvas
@@ -75,7 +81,7 @@ def composite(
         tint = 127.5 * (looks[Region.GLASSES].cue[:3] + 1)
         picture[box.here] = sunglasses(picture[box.here], glasses, tint, box)
     whole = Box(0, 0, size, size[0] / len(regions))
-    outline = np.minimum(_coverage(regions > 0, whole), 1000 * covered)[..., None]
+    outline = _thrice(np.minimum(_coverage(regions > 0, whole), 1000 * covered))
     return (255.5 + outline * (picture - 255)).clip(0, 255).astype(np.uint8)
 
 
@@ -89,13 +95,18 @@ def _worn(
         pixels = draped(look.fabric, mask, light, box, height, look.scale, seed)
     elif look.thing:
         pixels = stretched(*look.thing, mask, box)
-    return exposed(pixels, box.enlarged(light)[..., None])
+    return exposed(pixels, _thrice(box.enlarged(light)))
 
 
 def exposed(pixels: np.ndarray, light: np.ndarray) -> np.ndarray:
     """Colours in [0, 255] under a light that is usually 1. Highlights roll off, as on film."""
     lit = np.minimum(pixels, WHITEST) * light + SHEEN / 2 * (light**2 - 1)
     return lit.clip(0, KNEE) + (250 - KNEE) * np.tanh((lit - KNEE).clip(0) / (250 - KNEE))
+
+
+def _thrice(plane: np.ndarray) -> np.ndarray:
+    """A map (H, W) in three channels, which NumPy multiplies far faster than it broadcasts."""
+    return cv2.merge([plane] * 3)
 
 
 def _coverage(mask: np.ndarray, box: Box) -> np.ndarray:
@@ -121,7 +132,7 @@ def _extended(values: np.ndarray, mask: np.ndarray) -> np.ndarray:
     weight = core + np.float32(0.003) * mask[near]  # a strap with no core keeps its own pixels
     share = cv2.GaussianBlur(weight, (15, 15), 1.6) + 1e-20
     if values.ndim == 3:
-        core, weight, share = (cv2.merge([plane] * 3) for plane in (core, weight, share))
+        core, weight, share = map(_thrice, (core, weight, share))
     total, values = cv2.GaussianBlur(values[near] * weight, (15, 15), 1.6), values.copy()
     values[near] = np.where(core > 0, values[near], total / share)
     return values

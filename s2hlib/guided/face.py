@@ -1,6 +1,7 @@
 """Finding a face, and cutting it out with its glasses and hairline."""
 
 from dataclasses import dataclass, replace
+from functools import lru_cache
 from typing import NamedTuple
 
 import cv2
@@ -9,7 +10,7 @@ from scipy import ndimage
 
 from s2hlib.frame import Frame, resize, resize_labels
 from s2hlib.labels import HEAD, Region
-from s2hlib.reference import FACE_SIZE
+from s2hlib.reference import FACE_SIZE, Reference
 
 FEATURES = (Region.FACE, Region.GLASSES)
 SPAN = 3.0  # a piece is a square this many face sizes across
@@ -33,9 +34,9 @@ class Pose(NamedTuple):
 
 def pose_of(regions: np.ndarray) -> Pose | None:
     """Measure the face in a region map. None if there is none to speak of, as in a back view."""
-    _, pieces, stats, _ = cv2.connectedComponentsWithStats(
-        np.isin(regions, FEATURES).astype(np.uint8)
-    )
+    features = np.isin(regions, FEATURES).astype(np.uint8)
+    _, first, _, tall = cv2.boundingRect(features)
+    _, pieces, stats, _ = cv2.connectedComponentsWithStats(features[: first + tall + 1])
     areas = stats[1:, cv2.CC_STAT_AREA]
     if areas.max(initial=0) < max(20, 0.006 * np.count_nonzero(regions)):
         return None
@@ -92,3 +93,9 @@ class Face:
         return replace(
             self, picture=self.picture[:, ::-1], regions=self.regions[:, ::-1], pose=pose
         )
+
+
+@lru_cache(1)
+def face_of(person: Reference) -> Face | None:
+    """A reference's face, which is cut out once for any number of sketches."""
+    return Face.cut_from(person.photo, person.regions)

@@ -115,8 +115,9 @@ def _size(face: Face, pose: Pose, drawn: np.ndarray, bald: bool) -> float:
 def _reshaped(drawn: np.ndarray, moved: np.ndarray, bald: bool) -> np.ndarray:
     """The layout with its face rubbed out, and the one that `moved` shows put in."""
     old = np.isin(drawn, FEATURES)
-    around = ndimage.distance_transform_edt(old, return_distances=False, return_indices=True)
-    regions = drawn[tuple(around)]  # what lay around it closes in, unless the photo knows better
+    regions, below = drawn.copy(), np.flatnonzero(old.any(1))[-1] + 2
+    _, around = ndimage.distance_transform_edt(old[:below], return_indices=True)
+    regions[:below] = drawn[tuple(around)]  # its surroundings close in, unless the photo knows best
     regions[old & np.isin(moved, (Region.HAIR, Region.HAT))] = Region.HAIR
     regions[old & (moved == Region.TORSO_SKIN)] = Region.TORSO_SKIN
     if bald:  # a blank head is a designer's shorthand, not a shaved one

@@ -1,6 +1,7 @@
 """Our way to a picture: one pass of two networks, with the reference's own pixels on top."""
 
 from collections.abc import Mapping
+from concurrent.futures import ThreadPoolExecutor
 from functools import cached_property
 
 import numpy as np
@@ -61,9 +62,11 @@ class GuidedMethod:
         if fitted and wear.get(Region.HAIR, sources[Region.HAIR]) is not owner:
             fitted = fitted._replace(alpha=fitted.alpha * (regions != Region.HAIR))
 
-        painted = shade((self.renderer, self.retoucher), regions, layout.lines, looks, fitted, seed)
-        light = figure_light(regions, layout.lines, looks, seed)
-        return composite(painted, light, regions, looks, fitted, size, seed)
+        networks, lines = (self.renderer, self.retoucher), layout.lines
+        with ThreadPoolExecutor(1) as beside:  # small networks leave a core idle half of the time
+            light = beside.submit(figure_light, regions, lines, looks, seed)
+            painted = shade(networks, regions, lines, looks, fitted, seed)
+        return composite(painted, light.result(), regions, looks, fitted, size, seed)
 
     def fitted_face(
         self,
@@ -80,8 +83,8 @@ class GuidedMethod:
             if isinstance(asked, Fabric) or face.pose_of(asked.regions) is None:
                 raise InputError("wear face: that picture shows no face")
             reference = asked
-        piece = reference and face.Face.cut_from(reference.photo, reference.regions)
+        piece = reference and face.face_of(reference)
         if reference is None or piece is None:
             reference = stranger(self.head_generator, seed, reference)
-            piece = face.Face.cut_from(reference.photo, reference.regions)
+            piece = face.face_of(reference)
         return reference, head.fit(piece, layout.regions) if piece else None

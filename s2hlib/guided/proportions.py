@@ -35,10 +35,12 @@ def plausible(layout: Layout, fidelity: float) -> Layout:
 def _with_flesh(layout: Layout, limb: Region, height: int, strength: float) -> Layout:
     """Draw a disc of a real limb's width around each point of a stick's centre line."""
     regions, mask = layout.regions, (layout.regions == limb).astype(np.uint8)
-    y, x = np.nonzero(thin(mask))
-    drawn = 2 * cv2.distanceTransform(mask, cv2.DIST_L2, 3)[y, x]
-    if not len(y) or strength == 0 or np.quantile(drawn, 0.75) >= STICK[limb] * height:
+    across = 2 * cv2.distanceTransform(mask, cv2.DIST_L2, 3)
+    middles = across[(mask > 0) & (across == cv2.dilate(across, np.ones((3, 3))))]
+    if not len(middles) or strength == 0 or np.quantile(middles, 0.75) >= STICK[limb] * height:
         return layout
+    y, x = np.nonzero(thin(mask))
+    drawn = across[y, x]
     if limb == Region.ARM:
         rest = (regions > 0) & (regions != limb)
         away = cv2.distanceTransform((~rest).astype(np.uint8), cv2.DIST_L2, 3)[y, x]
