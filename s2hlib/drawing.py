@@ -14,9 +14,9 @@ from s2hlib.frame import Frame, Size
 from s2hlib.ink import (
     Ink,
     find_ink,
-    is_negative,
     is_photograph,
     label_strokes,
+    on_light,
     points_of,
     shrink,
     square,
@@ -44,8 +44,7 @@ def read_drawing(source: images.Source) -> Drawing:
 def find_figure(picture: np.ndarray, name: str) -> Drawing:
     """`read_drawing`, for a picture (H, W, 3) that is already open. Errors call it `name`."""
     canvas = picture.shape[0], picture.shape[1]
-    if is_negative(picture):
-        picture = 255 - picture
+    picture = on_light(picture)
     ink, step = _reduced_ink(picture)
     if is_photograph(ink):
         raise InputError(
@@ -210,7 +209,9 @@ def centre_lines(ink: Ink, zoom: int = 1) -> np.ndarray:
     depth = cv2.distanceTransform(mask, cv2.DIST_L2, 3)
     ridge = (mask > 0) & (depth >= cv2.dilate(depth, square(3)))
     pen = 2 * float(np.median(depth[ridge]))
-    if pen > WIDEST_PEN * height + 1:
+    # In a figure that is solid ink, the thinnest parts are arms and ankles, and no pen at all.
+    solid = depth.max() > 0.04 * height and mask.sum() > 0.85 * silhouette(mask, 0).sum()
+    if solid or pen > WIDEST_PEN * height + 1:
         pen = 2
     # A filled area is deeper than two strokes side by side. Hollow it, leaving a rim of one pen.
     radius = max(1.1 * pen, 0.009 * height)
@@ -231,7 +232,8 @@ def _without_pinholes(mask: np.ndarray, height: float) -> np.ndarray:
     for outline, (*_, parent) in zip(outlines, tree[0], strict=True):
         x, y = outline[0, 0]
         side = 0.025 if inked[y, x] > 0.7 else 0.006  # crayon leaves larger holes than a line does
-        if parent >= 0 and cv2.contourArea(outline) < (side * height) ** 2 + 2:
+        button = max(cv2.boundingRect(outlines[parent])[2:]) < 0.025 * height
+        if parent >= 0 and not button and cv2.contourArea(outline) < (side * height) ** 2 + 2:
             grain.append(outline)
     return cv2.drawContours(mask.copy(), grain, -1, 1, cv2.FILLED)
 

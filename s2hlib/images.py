@@ -4,7 +4,7 @@ import io
 import os
 import warnings
 from collections.abc import Iterable
-from contextlib import suppress
+from contextlib import nullcontext, suppress
 from pathlib import Path
 
 import numpy as np
@@ -12,7 +12,7 @@ import pillow_heif
 from PIL import ExifTags, Image, ImageCms, ImageOps, PngImagePlugin
 
 from s2hlib.errors import InputError
-from s2hlib.files import replacing
+from s2hlib.files import check_writable, replacing
 
 pillow_heif.register_heif_opener(thumbnails=False)
 
@@ -80,8 +80,8 @@ def _as_seen(image: Image.Image, enough: int | None) -> np.ndarray:
     if image.getexif().get(ExifTags.Base.Orientation, 1) != 1:
         image = ImageOps.exif_transpose(image)
     profile = image.info.get("icc_profile") if image.mode in ("RGB", "RGBA", "CMYK") else None
-    if image.mode.startswith("I"):  # Pillow would clip 16-bit grey, not scale it
-        image = Image.fromarray((np.asarray(image) >> 8).astype(np.uint8))
+    if image.mode.startswith(("I", "F")):  # Pillow would clip deep grey, not scale it
+        image = _eight_bits(image)
     if image.mode not in ("RGB", "RGBA", "CMYK") or "transparency" in image.info:
         image = image.convert("RGBA" if image.has_transparency_data else "RGB")
     if enough and (times := max(image.size) // enough) > 1:
@@ -95,8 +95,27 @@ def _as_seen(image: Image.Image, enough: int | None) -> np.ndarray:
                 or image
             )
     if image.mode == "RGBA":
-        image = Image.alpha_composite(Image.new("RGBA", image.size, "white"), image)
+        image = _flattened(image)
     return np.array(image if image.mode == "RGB" else image.convert("RGB"))
+
+
+def _eight_bits(image: Image.Image) -> Image.Image:
+    """Such a file does not say what white is, so its lightest pixel has to."""
+    values = np.asarray(image)
+    whites = (1, 255, 65535) if image.mode == "F" else (255, 65535)
+    white = next((white for white in whites if values.max() < 1.5 * white), values.max())
+    grey = Image.fromarray(np.rint((values * np.float32(255 / white)).clip(0, 255)).astype("u1"))
+    if "transparency" in image.info:
+        grey.putalpha(Image.fromarray(values != image.info["transparency"]))
+    return grey
+
+
+def _flattened(image: Image.Image) -> Image.Image:
+    """On white; but white lines, which would vanish there, on black."""
+    seen = Image.alpha_composite(Image.new("RGBA", image.size, "white"), image)
+    if np.asarray(seen).min() > 235 and 0 < np.mean(image.getchannel("A")) < 64:
+        return Image.alpha_composite(Image.new("RGBA", image.size, "black"), image)
+    return seen
 
 
 def paletted(labels: np.ndarray, colours: np.ndarray) -> Image.Image:
@@ -104,6 +123,14 @@ def paletted(labels: np.ndarray, colours: np.ndarray) -> Image.Image:
     image = Image.fromarray(labels.astype(np.uint8))
     image.putpalette(colours.tobytes())
     return image
+
+
+def palette_of(source: Source) -> bytes:
+    """The palette of an image that `read` has accepted, or nothing if it has none."""
+    if isinstance(source, np.ndarray):
+        return b""
+    with nullcontext(source) if isinstance(source, Image.Image) else Image.open(source) as image:
+        return bytes(image.getpalette() or ()) if image.mode == "P" else b""
 
 
 def save(image: Image.Image, path: str | os.PathLike[str]) -> None:
@@ -123,24 +150,31 @@ def png_text(image: Image.Image) -> PngImagePlugin.PngInfo:
 
 
 def check_output(path: Path, inputs: Iterable[Path | None], lossless: bool = False) -> None:
-    """Refuse, before any work is done, an output that has no format or would replace an input."""
+    """Refuse, before any work is done, a picture that cannot or should not be written here."""
     suffixes = (
         (".png",) if lossless else (".png", ".jpg", ".jpeg", ".webp", ".tif", ".tiff", ".bmp")
     )
     if path.suffix.lower() not in suffixes:
         raise InputError(f"{path}: the name must end in {', '.join(suffixes)}")
+    check_writable(path)
     for other in filter(None, inputs):
-        both = path.exists() and other.exists()
-        if path.samefile(other) if both else path.resolve() == other.resolve():
+        if _same_file(path, other):
             raise InputError(f"{path}: writing here would overwrite {other}; choose another name")
 
 
+def _same_file(path: Path, other: Path) -> bool:
+    try:
+        return path.samefile(other)
+    except OSError:  # one of them is not there yet
+        return os.path.realpath(path) == os.path.realpath(other)
+
+
 def listed(folder: Path) -> list[Path]:
-    """The image files in a folder, by name. Hidden files are left out."""
+    """The image files in a folder, by name. Hidden files and folders are left out."""
     if not folder.is_dir():
         raise InputError(f"{folder}: not a folder")
     readable = {end for end, kind in Image.registered_extensions().items() if kind in Image.OPEN}
-    files = [file for file in sorted(folder.iterdir()) if not file.name.startswith(".")]
+    files = [f for f in sorted(folder.iterdir()) if not (f.name.startswith(".") or f.is_dir())]
     if not (found := [file for file in files if file.suffix.lower() in readable]):
         raise InputError(f"{folder}: no images in this folder")
     return found

@@ -33,14 +33,27 @@ def points_of(mask: np.ndarray) -> Points:
     return np.divmod(np.flatnonzero(mask > 0), mask.shape[1])
 
 
-def is_negative(picture: np.ndarray) -> bool:
+def _is_negative(picture: np.ndarray) -> bool:
     """Whether a picture (H, W, 3) is light on dark, as opposed to a page on a dark desk."""
     step = max(1, max(picture.shape) // 400)
     grey = cv2.cvtColor(picture[::step, ::step], cv2.COLOR_RGB2GRAY)
     if np.median(_rim(grey)) > 110 or np.median(grey) > 110:
         return False
     lines = grey.astype(np.float32) - cv2.medianBlur(grey, 15)  # positive where they are light
-    return bool(np.median(grey) < 16 or (lines**3).sum() > 0)
+    no_sheet = np.median(grey) < 16 and (grey > 200).mean() < 0.1  # a screenshot has black bars
+    return bool(no_sheet or (lines**3).sum() > 0)
+
+
+def on_light(picture: np.ndarray) -> np.ndarray:
+    """A drawing (H, W, 3) as dark on light. The palette on black keeps its colours."""
+    if not _is_negative(picture):
+        return picture
+    step = max(1, max(picture.shape) // 400)
+    sample = picture[::step, ::step].reshape(-1, 3).astype(np.float32)
+    labels, error = _nearest(sample[sample.max(axis=1) > 32], STROKE_COLOURS.astype(np.float32))
+    if (error < 12).sum() > 0.6 * len(error) and Stroke.GARMENT in labels[error < 12]:
+        return picture | cv2.inRange(picture, (0, 0, 0), (32, 32, 32))[..., None]
+    return 255 - picture
 
 
 def shrink(picture: np.ndarray, step: int) -> np.ndarray:

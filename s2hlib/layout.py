@@ -8,7 +8,6 @@ import torch
 import torch.nn.functional as F
 from PIL import Image
 from scipy import ndimage
-from scipy.spatial import KDTree
 from torch import Tensor
 
 from s2hlib import images
@@ -17,8 +16,16 @@ from s2hlib.device import device_of, one_hot
 from s2hlib.drawing import SIZE, find_figure
 from s2hlib.errors import InputError
 from s2hlib.frame import Frame
-from s2hlib.labels import REGION_COLOURS, STROKE_OF, Region, Stroke
-from s2hlib.nets.blocks import scale_to
+from s2hlib.ink import on_light
+from s2hlib.labels import STROKE_OF, Region, Stroke
+from s2hlib.maps import (
+    NOT_A_DRESS,
+    as_region_map,
+    check_colours,
+    names_garments,
+    outlines,
+    region_image,
+)
 from s2hlib.nets.unet import UNet, UNetConfig
 from s2hlib.outfits import one_outfit, without_half_jacket
 from s2hlib.strokes import inner
@@ -38,39 +45,31 @@ class Layout:
 
     def image(self) -> Image.Image:
         """The region map, as a palette image that lies over the drawing."""
-        return images.paletted(self.frame.paste_labels(self.regions), REGION_COLOURS)
+        return region_image(self.frame.paste_labels(self.regions))
 
 
 def read_layout(network: UNet, source: images.Source) -> Layout:
     """The layout of a drawing, or of a region map, which is taken at its word."""
     picture, name = images.read(source, "sketch"), images.describe(source, "sketch")
-    if (drawn := as_region_map(picture)) is not None:
-        frame = Frame.around(drawn)
-        return Layout(frame.crop_labels(drawn, SIZE), np.zeros(SIZE, bool), frame)
+    check_colours(source, picture, name)
+    picture = on_light(picture)
+    if (fills := as_region_map(picture)) is None:
+        return _drawn(network, picture, name)
+    if not names_garments(source, picture, fills):
+        layout = _drawn(network, outlines(picture, fills), name)
+        if layout.lines.any() or np.isin(layout.regions, NOT_A_DRESS).any():
+            return layout  # or else it is a dress either way, and the fills are the more exact
+    frame = Frame.around(fills)
+    return Layout(frame.crop_labels(fills, SIZE), np.zeros(SIZE, bool), frame)
+
+
+def _drawn(network: UNet, picture: np.ndarray, name: str) -> Layout:
     drawing = find_figure(picture, name)
     regions = lay_out(network, drawing.strokes)
     if np.count_nonzero(regions) < 0.01 * regions.size:
         raise InputError(f"{name}: no figure in the sketch; draw the outline of a whole person")
     lines = inner(torch.as_tensor(drawing.strokes > 0)[None], torch.as_tensor(regions)[None])
     return Layout(regions, lines[0].numpy(), drawing.frame)
-
-
-def as_region_map(picture: np.ndarray) -> np.ndarray | None:
-    """The regions (H, W) of a picture that is areas filled with `REGION_COLOURS`, else None.
-
-    Colours decide, not the file's palette, which most editors drop. Soft brush edges may stray.
-    """
-    step = 1 + max(picture.shape) // 256
-    distances, glance = KDTree(REGION_COLOURS).query(
-        picture[::step, ::step], distance_upper_bound=12
-    )
-    marked = glance != Region.BACKGROUND
-    exact = marked & np.isfinite(distances)
-    filled = cv2.erode(exact.astype(np.uint8), np.ones((7, 7), np.uint8))
-    if filled.sum() <= 0.25 * marked.sum() or exact.sum() < 0.85 * marked.sum():
-        return None
-    palette = images.paletted(np.zeros((1, 1)), REGION_COLOURS)
-    return np.array(Image.fromarray(picture).quantize(palette=palette, dither=Image.Dither.NONE))
 
 
 def stroke_channels(strokes: Tensor) -> Tensor:
@@ -84,8 +83,9 @@ def lay_out(network: UNet, strokes: np.ndarray) -> np.ndarray:
     """A region map (512, 256) with the network's labels and the strokes' own borders."""
     channels = stroke_channels(torch.as_tensor(strokes, device=device_of(network))[None])
     logits, mirrored = network(torch.cat([channels, channels.flip(3)]))
-    belief = scale_to(((logits + mirrored.flip(2)) / 2)[None], strokes.shape).softmax(1)
-    possible = as_coloured(belief[0].contiguous().cpu().numpy(), strokes)
+    coarse = ((logits + mirrored.flip(2)) / 2).softmax(0).contiguous().cpu().numpy()
+    belief = np.stack([cv2.resize(plane, strokes.shape[::-1]) for plane in coarse])
+    possible = as_coloured(belief, strokes)
     regions = snap(one_outfit(possible), strokes)
     return joined(without_half_jacket(regions))
 

@@ -119,3 +119,59 @@ def test_a_folder_run_goes_on_past_a_bad_file(photo, tmp_path, caplog):
     assert "a.png" in caplog.text
     written = {path.name for path in (tmp_path / "out").iterdir()}
     assert written == {"b.png--photo.png", "b.jpg--photo.png", "contact-sheet.jpg"}
+
+
+@pytest.mark.parametrize(
+    "line",
+    [
+        "generate a.png -o BAD/out.png",
+        "generate . -o BAD",
+        "generate a.png -o out.png --save-layout BAD/map.png",
+        "tune a.png -o BAD/look.safetensors",
+        "tune a.png -o look.safetensors --reconstruction BAD/out.png",
+        "sketch a.png -o BAD/out.png",
+        "parse a.png -o BAD/out.png",
+        "sample -o BAD",
+        "dataset -o BAD",
+        "demo -o BAD/out.png",
+        "data photos -o BAD",
+        "train layout -o BAD",
+        "bench -o BAD/out.json",
+        "evaluate -o BAD",
+        "evaluate --sheets BAD",
+        "evaluate --export BAD",
+        "study realism BAD --real a --generated b",
+        "study run BAD someone",
+    ],
+)
+def test_an_unwritable_output_is_refused_before_any_work(line, tmp_path, monkeypatch, capsys):
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setattr(f"s2hlib.cli.commands.{line.split()[0]}", lambda _: pytest.fail("it began"))
+    (tmp_path / "BAD").write_text("a file")
+    assert s2h(*line.split()) == 1
+    (message,) = capsys.readouterr().err.splitlines()
+    assert "BAD" in message and len(list(tmp_path.iterdir())) == 1
+
+
+def test_a_path_that_the_system_refuses_gets_one_line(tmp_path, capsys):
+    assert s2h("generate", "x" * 300 + ".png", "-o", tmp_path / "out.png") == 1
+    (line,) = capsys.readouterr().err.splitlines()
+    assert "xxx.png" in line
+
+
+def test_a_folder_run_does_not_overwrite_a_swatch(tmp_path):
+    for folder in ("in", "out"):
+        (tmp_path / folder).mkdir()
+    shutil.copy(DRESS, tmp_path / "in" / "a.png")
+    swatch = shutil.copy(SWATCHES["denim"], tmp_path / "out" / "a.png")
+    assert s2h("generate", tmp_path / "in", "--wear", f"dress={swatch}", "-o", swatch.parent) == 1
+    assert swatch.read_bytes() == SWATCHES["denim"].read_bytes()
+
+
+def test_a_dataset_is_made_in_spite_of_a_bad_background(tmp_path, caplog):
+    (tmp_path / "a.png").write_text("no")
+    (tmp_path / "folder.png").mkdir()
+    shutil.copy(SWATCHES["denim"], tmp_path / "b.png")
+    assert s2h("dataset", "-n", 2, "--backgrounds", tmp_path, "-o", tmp_path / "out") == 1
+    assert "a.png" in caplog.text and "folder.png" not in caplog.text
+    assert len(list((tmp_path / "out" / "images").iterdir())) == 2

@@ -10,6 +10,8 @@ from PIL import Image
 from skimage import data
 
 from s2hlib import InputError
+from s2hlib.data.mannequin import render
+from s2hlib.data.sample_drawings import SAMPLES
 from s2hlib.drawing import Drawing, read_drawing, thin
 from s2hlib.frame import Frame
 from s2hlib.labels import STROKE_COLOURS, Stroke
@@ -115,6 +117,7 @@ IN_PALETTE: dict[str, Callable] = {
     "off colours": lambda: np.clip(draw(pen=3, zoom=2) + np.array([12, 5, 9]), 0, 255),
     "jpeg": lambda: jpeg(draw(pen=3, zoom=2)),
     "filled": lambda: draw(pen=0),
+    "on black": lambda: draw() * (draw().min(axis=2, keepdims=True) < 255),
     "gaps": lambda: with_gaps(draw()),
     "notes": lambda: annotated(draw(pen=3, zoom=2)),
 }
@@ -220,3 +223,15 @@ def test_an_empty_page_is_refused_by_name(page, tmp_path):
     Image.fromarray(pages[page]).save(tmp_path / "page.png")
     with pytest.raises(InputError, match=r"page\.png: no figure"):
         read_drawing(tmp_path / "page.png")
+
+
+def test_black_bars_around_a_screenshot_do_not_make_it_a_negative():
+    page = np.pad(draw(), ((0, 0), (300, 300), (0, 0)))
+    assert share_near(read_drawing(page).strokes > 0, read_drawing(draw()).strokes > 0) > 0.97
+
+
+def test_a_solid_figure_with_thin_limbs_is_outlined_and_not_thinned():
+    figure = render(SAMPLES["skirt"]).regions > 0
+    drawing = read_drawing(~figure)
+    edge = cv2.morphologyEx(figure.view(np.uint8), cv2.MORPH_GRADIENT, np.ones((3, 3))) > 0
+    assert share_near(edge, on_canvas(drawing) > 0) > 0.95

@@ -65,3 +65,26 @@ def test_a_failed_write_keeps_the_old_file(tmp_path):
         raise OSError("disk full")
     assert path.read_text() == "old"
     assert list(tmp_path.iterdir()) == [path]
+
+
+@pytest.mark.parametrize(
+    "values",
+    [GREY / np.float32(255), GREY.astype("f4"), GREY.astype("i4")],
+    ids=["0 to 1", "float", "int"],
+)
+def test_deep_grey_is_read_in_any_usual_range(values, tmp_path):
+    Image.fromarray(values).save(tmp_path / "deep.tif")
+    assert np.array_equal(images.read(tmp_path / "deep.tif"), RGB)
+
+
+def test_white_lines_on_nothing_do_not_vanish():
+    clear = np.full((9, 9, 4), 255, np.uint8)
+    clear[..., 3] = 255 * np.eye(9)
+    assert np.array_equal(images.read(clear)[..., 0], 255 * np.eye(9))
+
+
+def test_the_longest_name_can_be_written_and_a_longer_one_is_refused_first(tmp_path):
+    images.save(Image.fromarray(RGB), longest := tmp_path / ("x" * 251 + ".png"))
+    with pytest.raises(InputError, match="cannot write"):
+        images.check_output(tmp_path / "new" / f"x{longest.name}", [])
+    assert list(tmp_path.iterdir()) == [longest]

@@ -28,6 +28,8 @@ def generate_folder(
             raise InputError(f"{output}: this folder holds inputs; choose another for the output")
     sketches = _named(sketch)
     references = _named(reference) if reference else {"": None}
+    looks = [Path(v) for v in (*options["wear"].values(), options.get("face")) if v]
+    images.check_output(output / "contact-sheet.jpg", [sketch, reference, *looks])
     options = options | {"wear": {k: model.wearable(v) for k, v in options["wear"].items()}}
     own_face = options.get("face") == "reference"
     if "face" in options and not own_face:
@@ -50,7 +52,7 @@ def generate_folder(
             for shape, drawing in tqdm(sketches.items(), look, disable=None):
                 with carrying_on():
                     path = output / (f"{shape}--{look}.png" if look else f"{shape}.png")
-                    images.check_output(path, [drawing, photo])
+                    images.check_output(path, [drawing, photo, *looks])
                     picture = model.generate(drawing, prepared, **options)
                     images.save(picture, path)
                     if len(thumbnails) < ON_SHEET:

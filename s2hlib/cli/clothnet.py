@@ -11,6 +11,7 @@ from s2hlib.clothnet.model import TRUNCATION, ClothNet, Person
 from s2hlib.clothnet.poses import silhouette
 from s2hlib.device import LAST_SEED
 from s2hlib.errors import InputError, check_range
+from s2hlib.folders import readable
 from s2hlib.pipeline import Sketch2Human
 
 EXTRAS = {"labels": Person.labels, "regions": Person.regions, "drawing": Person.drawing}
@@ -20,6 +21,8 @@ def sample(arguments: Namespace) -> None:
     """Write `seed-N.png` for each person, and `seed-N-KIND.png` for whatever else is asked for."""
     check_range("count", arguments.count, 1, 10**6)
     check_range("seed", arguments.seed, 0, LAST_SEED - arguments.count + 1)
+    if arguments.generator:
+        raise InputError("--generator needs --model stylegan")
     model, pose = ClothNet.load(arguments.models), None
     if arguments.pose or arguments.body:
         parts = silhouette(arguments.pose or "standing", dict(arguments.body))
@@ -45,12 +48,9 @@ def refuse_options(arguments: Namespace) -> None:
 
 def dataset(arguments: Namespace) -> None:
     """`s2h dataset`."""
-    references, backgrounds = (
-        images.listed(folder) if folder else []
-        for folder in (arguments.references, arguments.backgrounds)
-    )
     model, folder, count = Sketch2Human.load(arguments.models), arguments.output, arguments.count
-    synthetic.write_dataset(
-        model, folder, count, arguments.source, arguments.seed, references, backgrounds
-    )
-    print(f"{count} people in {folder}")
+    with readable(arguments.references) as references, readable(arguments.backgrounds) as scenes:
+        synthetic.write_dataset(
+            model, folder, count, arguments.source, arguments.seed, references, scenes
+        )
+        print(f"{count} people in {folder}")

@@ -2,11 +2,12 @@
 
 import logging
 from argparse import Namespace
+from pathlib import Path
 
-from s2hlib import images
 from s2hlib.data import people, prepare
 from s2hlib.data.schemes import SCHEMES, LabelMaps
 from s2hlib.errors import InputError
+from s2hlib.folders import readable
 from s2hlib.nets import backbones
 from s2hlib.pipeline import Sketch2Human
 
@@ -21,8 +22,12 @@ def data(arguments: Namespace) -> None:
         arguments.labels and arguments.scheme and arguments.photos
     ):
         raise InputError(f"label maps need PHOTOS, --labels DIR and --scheme {'|'.join(SCHEMES)}")
+    with readable(arguments.photos) as photos:
+        _pack(photos, arguments)
+
+
+def _pack(photos: list[Path], arguments: Namespace) -> None:
     folder, height = arguments.output or people.default_folder(), arguments.height
-    photos = images.listed(arguments.photos) if arguments.photos else []
     if arguments.labels:
         maps = LabelMaps(arguments.labels, arguments.scheme)
         if not (paired := [photo for photo in photos if maps.path(photo)]):

@@ -20,7 +20,7 @@ from s2hlib.device import LAST_SEED, best_device, one_hot, to_pictures
 from s2hlib.drawing import SIZE as LAYOUT_SIZE
 from s2hlib.errors import InputError, check_range
 from s2hlib.frame import Frame, resize_labels
-from s2hlib.labels import REGION_COLOURS, SKIN, STROKE_COLOURS, Region, region_named
+from s2hlib.labels import SKIN, STROKE_COLOURS, Region, region_named
 from s2hlib.layout import Layout
 from s2hlib.sketching import RANK
 from s2hlib.strokes import borders, stroke_labels
@@ -47,7 +47,7 @@ class Person:
 
     def regions(self) -> Image.Image:
         """The layout as a region map, 512 pixels tall."""
-        return images.paletted(self.layout().regions, REGION_COLOURS)
+        return self.layout().image()
 
     def drawing(self) -> Image.Image:
         """The layout as Sketch2Human's kind of sketch: outlines in its nine colours."""

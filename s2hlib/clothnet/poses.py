@@ -13,7 +13,7 @@ from s2hlib.clothnet.body import LIMITS, POSES, Body, framed
 from s2hlib.clothnet.fitting import fit_bodies
 from s2hlib.clothnet.labels import PART_COLOURS, Part
 from s2hlib.errors import InputError
-from s2hlib.layout import as_region_map
+from s2hlib.maps import as_region_map
 
 Pose = Body | images.Source
 

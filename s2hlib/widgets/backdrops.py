@@ -1,25 +1,20 @@
 """From any sketch to something to draw on: clean ink on white, at the page's size."""
 
 import numpy as np
-import torch
 
 from s2hlib.drawing import find_figure
 from s2hlib.frame import Frame, resize
-from s2hlib.ink import find_ink, is_negative, shrink
-from s2hlib.labels import STROKE_COLOURS
-from s2hlib.layout import as_region_map
-from s2hlib.sketching import RANK
-from s2hlib.strokes import borders, stroke_labels
+from s2hlib.ink import find_ink, on_light, shrink
+from s2hlib.maps import as_region_map, outlines
 from s2hlib.widgets.page import SIZE
 
 
 def backdrop_from(sketch: np.ndarray) -> np.ndarray:
     """A drawing's figure, or a region map's outlines, filling the page: uint8 (*SIZE, 3)."""
+    sketch = on_light(sketch)
     if (regions := as_region_map(sketch)) is not None:
-        maps = torch.as_tensor(Frame.around(regions).crop_labels(regions, SIZE))[None]
-        return STROKE_COLOURS[(borders(maps) * stroke_labels(maps, RANK))[0].numpy()]
-    if is_negative(sketch):
-        sketch = 255 - sketch
+        frame = Frame.around(regions)
+        return outlines(frame.crop(sketch, SIZE), frame.crop_labels(regions, SIZE))
     sketch = shrink(sketch, 1 + max(sketch.shape) // 2400)
     ink = find_ink(sketch)  # the eraser paints white, so a scan's paper must be white too
     clean = 255 - ink.absorbed * ink.mask[..., None]

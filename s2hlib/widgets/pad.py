@@ -15,8 +15,9 @@ from s2hlib.fabric import Fabric, from_swatch
 from s2hlib.labels import REGION_COLOURS, name_of
 from s2hlib.layout import Layout
 from s2hlib.outfits import as_separates
+from s2hlib.parsing import WORKING_SIDE
 from s2hlib.pipeline import Sketch2Human
-from s2hlib.reference import Reference
+from s2hlib.reference import TALLEST, Reference
 from s2hlib.samples import DRAWINGS, REFERENCES, SWATCHES
 from s2hlib.widgets.backdrops import backdrop_from
 from s2hlib.widgets.corrections import corrected
@@ -149,7 +150,7 @@ class DrawingPad(AnyWidget):
                 reply["value"] = new_state(images.read(DRAWINGS[request["name"]]))
             else:
                 with naming(request["name"]):
-                    reply["value"] = self._upload(
+                    reply["value"] = self.upload(
                         request["kind"], request["name"], bytes(buffers[0])
                     )
         except Exception as error:
@@ -162,18 +163,20 @@ class DrawingPad(AnyWidget):
         layout = self._layout(page)
         return png(layout.image() if kind == "regions" else self._dress(layout))
 
-    def _upload(self, kind: str, name: str, content: bytes) -> dict[str, Any] | str:
-        """A page's state, or the name that a new look has in its menu."""
+    def upload(self, kind: str, name: str, content: bytes) -> dict[str, Any] | str:
+        """Take in a file. Gives a page's state, or the name that a new look has in its menu."""
         if kind == "drawing":
             return self._opened(content)
         if kind == "photo":
-            return new_state(backdrop_from(np.array(self.model.sketch(decode(content)))))
+            return new_state(
+                backdrop_from(np.array(self.model.sketch(decode(content, WORKING_SIDE))))
+            )
         if kind == "reference":
             name = unused(name, self.references)
-            self._people[name] = self.model.prepare(decode(content))
+            self._people[name] = self.model.prepare(decode(content, TALLEST))
             self.references = [*self.references, name]
         else:
             name = unused(name, self.cloths)
-            self._cloths[name] = self.model.wearable(decode(content))
+            self._cloths[name] = self.model.wearable(decode(content, TALLEST))
             self.cloths = [*self.cloths, name]
         return name

@@ -15,7 +15,7 @@ from s2hlib import images
 from s2hlib.errors import InputError
 from s2hlib.latent import on_white
 from s2hlib.pipeline import TRUNCATION, Sketch2Human
-from s2hlib.reference import Reference
+from s2hlib.reference import TALLEST, Reference
 from s2hlib.samples import DRAWINGS
 from s2hlib.tuning.file import Tuned
 from s2hlib.widgets.transfer import as_sketch, decode, jpeg, naming, unused
@@ -49,6 +49,7 @@ def encode(model: Sketch2Human, role: Role, source: int | np.ndarray) -> Parent:
     person = latent.generator(code)
     picture = on_white(person)[0]
     shown = Image.fromarray(picture if isinstance(source, int) else source)
+    shown = shown.reduce(max(1, shown.height // 1024))
     preview = jpeg(ImageOps.pad(shown, (256, 512), color="white"))
     return Parent(code, picture, person.regions[0].cpu().numpy(), preview, reference)
 
@@ -105,9 +106,9 @@ class Picker(ui.VBox):
         for file in self.upload.value:
             self.upload.value = ()
             with self.updating(), naming(file["name"]):
-                self.add(
-                    file["name"], encode(self.model, self.role, decode(bytes(file["content"])))
-                )
+                enough = TALLEST if self.role == "appearance" else None  # reducing fades fine lines
+                picture = decode(bytes(file["content"]), enough)
+                self.add(file["name"], encode(self.model, self.role, picture))
 
     def add(self, name: str, parent: Parent) -> None:
         """Put a parent in the menu, and pick it."""

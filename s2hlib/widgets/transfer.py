@@ -12,7 +12,7 @@ from PIL import Image
 from s2hlib import images
 from s2hlib.drawing import find_figure
 from s2hlib.errors import InputError, NoPersonError
-from s2hlib.layout import as_region_map
+from s2hlib.maps import as_region_map
 from s2hlib.pipeline import Sketch2Human
 
 
@@ -22,9 +22,9 @@ def static(*names: str) -> str:
     return "\n".join((folder / name).read_text("utf-8") for name in names)
 
 
-def decode(content: bytes) -> np.ndarray:
+def decode(content: bytes, enough: int | None = None) -> np.ndarray:
     """An uploaded file as a picture (H, W, 3), with all the checks of `images.read`."""
-    return images.read(io.BytesIO(content))
+    return images.read(io.BytesIO(content), enough=enough)
 
 
 def jpeg(picture: Image.Image) -> bytes:
