@@ -145,6 +145,7 @@ def parser() -> ArgumentParser:
     add = command("bench", "time synthesis, or every interface", "also write this JSON file")
     add("what", nargs="?", choices=("synthesis", "interfaces"), default="synthesis")
     add("-n", "--count", type=int, default=100, help="pictures in the interfaces' folder run (100)")
+    add("--only", nargs="+", default=[], metavar="WORD", help="interfaces' rows with such a word")
     add("--batch", type=int, default=4)
     add("--repeats", type=int, default=3)
 

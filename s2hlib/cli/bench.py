@@ -1,5 +1,6 @@
 """`s2h bench`."""
 
+import shlex
 from argparse import Namespace
 
 from s2hlib import results
@@ -22,9 +23,11 @@ def bench(arguments: Namespace) -> None:
         check_range("count", arguments.count, 1, 10**5)
         if arguments.generator:
             raise InputError("--generator is for the synthesis benchmark")
-        result = interfaces.bench(Sketch2Human.load(), arguments.count)
+        result = interfaces.bench(Sketch2Human.load(), arguments.count, arguments.only)
         print(interfaces.table(result))
     else:
+        if arguments.only:
+            raise InputError("--only is for the interfaces benchmark")
         if arguments.generator:
             models = choose_models(None, arguments.generator, "cpu")
             generator = models.load(Generator, "generator")
@@ -33,5 +36,7 @@ def bench(arguments: Namespace) -> None:
         result = experiment.bench(generator, best_device(), arguments.batch, arguments.repeats)
         print(experiment.table(result))
     if arguments.output:
-        count = f" -n {arguments.count}" if arguments.what == "interfaces" else ""
-        results.write(arguments.output, f"s2h bench {arguments.what}{count}", result)
+        words = ["s2h", "bench", arguments.what]
+        words += ["-n", str(arguments.count)] if arguments.what == "interfaces" else []
+        words += ["--only", *arguments.only] if arguments.only else []
+        results.write(arguments.output, shlex.join(words), result)

@@ -1,9 +1,10 @@
-"""Each feature through each interface, on a small input and on a large one."""
+"""`s2h bench interfaces`: each feature through each interface, on a small and a large input."""
 
+import re
 import subprocess
 import sys
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from contextlib import suppress
 from functools import partial
 from operator import itemgetter
@@ -11,24 +12,25 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
 
-import numpy as np
 import psutil
 import torch
-from PIL import Image
+from tqdm import tqdm
 
-from s2hlib.experiments.speed import seconds, stand_in_photo
+from s2hlib.errors import InputError
+from s2hlib.experiments.features import ACTIONS, CALLS, COMMANDS, Inputs
 from s2hlib.pipeline import Sketch2Human
-from s2hlib.samples import DRAWINGS
-from s2hlib.settings import METHODS
-from s2hlib.widgets import drawing_pad, explorer
+from s2hlib.widgets.panel import Panel
 
 Row = dict[str, float]
+SIZES = {"small": (512, 820, 1), "large": (4096, 8000, 32)}  # as a scanner and a phone save them
+ONCE = ("tune", "face montage", "explorer, upload and tune")  # too long to run twice
 
 
-def process(*arguments: object) -> Row:
+def process(*arguments: object, folder: Path | None = None) -> Row:
     """The time and the peak memory of a new Python process."""
     start, peak = time.perf_counter(), 0
-    with psutil.Popen([sys.executable, *map(str, arguments)], stdout=subprocess.DEVNULL) as child:
+    words = [sys.executable, *map(str, arguments)]
+    with psutil.Popen(words, stdout=subprocess.DEVNULL, cwd=folder) as child:
         while child.poll() is None:
             with suppress(psutil.NoSuchProcess):  # it has just ended
                 peak = max(peak, child.memory_info().rss)
@@ -38,91 +40,76 @@ def process(*arguments: object) -> Row:
     return {"seconds": time.perf_counter() - start, "megabytes": peak / 1e6}
 
 
-def inputs(model: Sketch2Human, folder: Path) -> dict[str, tuple[Path, Path]]:
-    """A drawing and a photo: small, and as a scanner and a 48-megapixel phone would save them."""
-    files = {}
-    for name, drawn, taken in (("small", 512, 820), ("large", 4096, 8000)):
-        sketch, photo = files[name] = folder / f"{name}.png", folder / f"{name}.jpg"
-        Image.open(DRAWINGS["coat"]).convert("RGB").resize((drawn // 2, drawn)).save(sketch)
-        person = stand_in_photo(model, min(taken, 4000)).resize((taken // 2, taken))
-        scene = Image.new("RGB", (taken * 3 // 4, taken), "white")
-        scene.paste(person, (taken // 8, 0))
-        grain = np.random.default_rng(0).integers(8, size=(*scene.size[::-1], 1), dtype=np.uint8)
-        Image.fromarray(np.asarray(scene).clip(8) - grain).save(photo, quality=90)
-    return files
+def command(line: str, given: Inputs) -> Row:
+    """A cold start."""
+    words = (re.sub(r"{(\w+)}", lambda m: str(getattr(given, m[1])), w) for w in line.split())
+    return process("-m", "s2hlib", *words, folder=given.new_folder())
 
 
-def commands(sketch: Path, photo: Path) -> dict[str, Row]:
-    """Cold starts."""
-    s2h = partial(process, "-m", "s2hlib")
-    out = "-o", sketch.with_name("out.png")
-    rows = {
-        f"generate, {method}": s2h(
-            "generate", sketch, "--reference", photo, "--method", method, *out
-        )
-        for method in METHODS
-    }
-    return rows | {name: s2h(name, photo, *out) for name in ("parse", "sketch")}
+def call(job: Callable[[Inputs], object], given: Inputs, once: bool) -> Row:
+    """A second call, for which the networks are loaded; or a first, if it is to run `once`."""
+    _ = given.sketch, given.photo
+    for _run in range(1 if once else 2):
+        start = time.perf_counter()
+        result = job(given)
+        seconds = time.perf_counter() - start
+    if isinstance(result, Panel) and result.message.value:  # a widget shows its errors
+        raise RuntimeError(result.message.value)
+    return {"seconds": seconds}
 
 
-def python(model: Sketch2Human, sketch: Path, photo: Path) -> dict[str, Row]:
-    """Calls, once the networks are loaded."""
-    reference = model.prepare(photo)
-    jobs = {"generate, guided": partial(model.generate, sketch, photo)}
-    jobs |= {f"redraw, {m}": partial(model.generate, sketch, reference, m) for m in METHODS}
-    jobs |= {"parse": partial(model.parse, photo), "sketch": partial(model.sketch, photo)}
-    return {name: {"seconds": seconds(job)} for name, job in jobs.items()}
+def photos_cost(small: Inputs, given: Inputs) -> Row:
+    """The small drawing with a photo of either size. The gap is near the noise, so a median."""
+    words = "-m", "s2hlib", "generate", small.sketch, "--reference", given.photo, "-o", "out.png"
+    runs = (process(*words, folder=given.folder) for _ in range(3))
+    return sorted(runs, key=itemgetter("seconds"))[1]
 
 
-def widgets(model: Sketch2Human, sketch: Path) -> dict[str, Row]:
-    """The kernel's share of a widget's answer."""
-    pad, mixer = drawing_pad(model), explorer(model)
-    jobs: dict[str, Callable[[], object]] = {
-        "pad, open a drawing": partial(pad.load, sketch),
-        "explorer, move the cut": lambda: setattr(mixer.cut, "value", 11 - mixer.cut.value),
-    }
-    return {name: {"seconds": seconds(job)} for name, job in jobs.items()}
-
-
-def folder_run(sketch: Path, photo: Path, count: int) -> Row:
+def folder_run(given: Inputs, count: int) -> Row:
     """`s2h generate` on a folder of `count` drawings."""
-    (folder := sketch.with_name(f"{count} drawings")).mkdir()
+    folder = given.new_folder()
     for index in range(count):
-        (folder / f"{index}.png").write_bytes(sketch.read_bytes())
-    return process("-m", "s2hlib", "generate", folder, "--reference", photo, "-o", folder / "out")
+        (folder / f"{index}.png").write_bytes(given.sketch.read_bytes())
+    words = "generate", folder, "--reference", given.photo, "-o", folder / "out"
+    return process("-m", "s2hlib", *words)
 
 
-def bench(model: Sketch2Human, count: int) -> dict[str, Any]:
-    """Every row, by interface. Folder runs make a tenth of `count` pictures, and all of it."""
-    rows = {
-        "import torch": process("-c", "import torch"),
-        "s2h --help": process("-m", "s2hlib", "--help"),
+def jobs(model: Sketch2Human, folder: Path, count: int) -> dict[str, Callable[[], Row]]:
+    """Every row, not yet run. Folder runs make a tenth of `count` pictures, and all of it."""
+    sizes = {name: Inputs(model, folder, *size) for name, size in SIZES.items()}
+    found: dict[str, Callable[[], Row]] = {
+        "import torch": partial(process, "-c", "import torch"),
+        "s2h --help": partial(process, "-m", "s2hlib", "--help"),
     }
+    for name, line in COMMANDS.items():
+        found |= {f"command: {name}, {s}": partial(command, line, i) for s, i in sizes.items()}
+    for size, given in sizes.items():
+        found[f"command: small drawing, {size} photo"] = partial(photos_cost, sizes["small"], given)
+    for pictures in sorted({max(1, count // 10), count}):
+        found[f"command: a folder of {pictures}"] = partial(folder_run, sizes["small"], pictures)
+    for interface, features in (("Python", CALLS), ("widget", ACTIONS)):
+        for name, job in features.items():
+            for size, given in sizes.items():
+                found[f"{interface}: {name}, {size}"] = partial(call, job, given, name in ONCE)
+    return found
+
+
+def bench(model: Sketch2Human, count: int, only: Sequence[str] = ()) -> dict[str, Any]:
+    """Run the rows, or `only` those whose name holds one of these words."""
     with TemporaryDirectory() as folder:
-        files = inputs(model, Path(folder))
-        for size, (sketch, photo) in files.items():
-            parts = {
-                "command": commands(sketch, photo),
-                "Python": python(model, sketch, photo),
-                "widget": widgets(model, sketch),
-            }
-            for interface, part in parts.items():
-                rows |= {f"{interface}: {name}, {size}": row for name, row in part.items()}
-        for size, (_, photo) in files.items():  # the gap between these two is near the noise
-            command = "generate", files["small"][0], "--reference", photo, "-o", f"{folder}/out.png"
-            runs = sorted(
-                (process("-m", "s2hlib", *command) for _ in range(5)), key=itemgetter("seconds")
-            )
-            rows[f"command: small drawing, {size} photo"] = runs[2]
-        for pictures in sorted({max(1, count // 10), count}):
-            rows[f"command: a folder of {pictures}"] = folder_run(*files["small"], pictures)
+        every = jobs(model, Path(folder), count)
+        named = {word: [name for name in every if word.lower() in name.lower()] for word in only}
+        if unknown := [word for word, names in named.items() if not names]:
+            raise InputError(f"{unknown[0]}: no row has this word; try command, Python or widget")
+        chosen = [name for name in every if not only or any(name in n for n in named.values())]
+        rows = {name: every[name]() for name in tqdm(chosen, "timing", disable=None)}
     return {"device": str(model.models.device), "threads": torch.get_num_threads(), "rows": rows}
 
 
 def table(result: dict[str, Any]) -> str:
     """`bench`'s result as text."""
     return "\n".join(
-        f"{name:<44}{row['seconds']:8.2f} s"
+        f"{name:<48}{row['seconds']:8.2f} s"
         + (f"{row['megabytes']:8.0f} MB" if "megabytes" in row else "")
         for name, row in result["rows"].items()
     )
