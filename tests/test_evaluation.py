@@ -1,17 +1,21 @@
 """Scoring systems on pairs. The photo is one of our own pictures."""
 
+from dataclasses import replace
+
 import numpy as np
 import pytest
+import torch
 from PIL import Image
 
 from s2hlib import InputError, images, results
 from s2hlib.data import ccp
-from s2hlib.experiments import memory, outside, pairs, summaries
+from s2hlib.experiments import comparison, looks, memory, outside, pairs, summaries
 from s2hlib.experiments.systems import Dyed
 from s2hlib.labels import Region
 from s2hlib.reference import Reference
 from s2hlib.samples import DRAWINGS, SWATCHES
 from s2hlib.tuning.config import VARIANTS, TuningConfig
+from s2hlib.tuning.session import Session
 
 
 @pytest.fixture(scope="module", autouse=True)
@@ -49,7 +53,7 @@ def test_another_print_and_face_score_worse_but_the_shape_holds(model, pair):
 
 def test_each_ablation_changes_the_picture_and_leaves_the_model_alone(model, pair):
     def painted(name):
-        return pairs.ours(model, name, "coloured").paint(pair).tobytes()
+        return comparison.ours(model, name, "coloured").paint(pair).tobytes()
 
     names = ("guided", "no retoucher", "warp", "no real face")
     pictures = [painted(name) for name in names]
@@ -58,8 +62,20 @@ def test_each_ablation_changes_the_picture_and_leaves_the_model_alone(model, pai
 
 def test_the_tuned_method_tunes_to_the_pairs_reference(model, pair, monkeypatch):
     monkeypatch.setitem(VARIANTS, "cloth", TuningConfig(steps=1, geometries=1))
-    tuned, untuned = (pairs.ours(model, m, "coloured").paint(pair) for m in ("tuned", "latent"))
+    tuned, untuned = (
+        comparison.ours(model, m, "coloured").paint(pair) for m in ("tuned", "latent")
+    )
     assert 0 < np.abs(tuned.astype(int) - untuned).mean() < 10
+
+
+def test_a_kept_tuning_with_a_shared_pivot_is_the_plain_one(model, pair, monkeypatch):
+    config = replace(VARIANTS["mix"], refine_steps=1, pivot_steps=1, steps=1, geometries=1)
+    plain = model.tuning(pair.reference, config).run()
+    looks.tuned(model, pair.reference, config)
+    looks.tuned.cache_clear()
+    monkeypatch.setattr(Session, "run", None)
+    kept, _ = looks.tuned(model, pair.reference, config)
+    torch.testing.assert_close(kept.state_dict(), plain.state_dict(), rtol=0, atol=0)
 
 
 def test_without_real_cloth_a_print_becomes_its_colour(pair):
@@ -72,13 +88,13 @@ def test_without_real_cloth_a_print_becomes_its_colour(pair):
 
 def test_nothing_is_painted_twice_but_a_changed_file_is_scored_again(model, pair, tmp_path):
     calls = []
-    system = pairs.System(lambda each: calls.append(each) or each.photo, ("counted",))
-    assert [pairs.judged(model, system, pair)["silhouette IoU"] for _ in range(2)] == [1, 1]
+    system = comparison.System(lambda each: calls.append(each) or each.photo, ("counted",))
+    assert [comparison.judged(model, system, pair)["silhouette IoU"] for _ in range(2)] == [1, 1]
     assert len(calls) == 1
     for picture, wanted in ((pair.photo, 1), (0 * pair.photo + 255, 0)):
         images.save(Image.fromarray(picture), tmp_path / f"{pair.name}.png")
         system = outside.from_folder(tmp_path, [pair.name])
-        assert pairs.judged(model, system, pair)["silhouette IoU"] == wanted
+        assert comparison.judged(model, system, pair)["silhouette IoU"] == wanted
 
 
 def test_a_damaged_cache_file_is_made_again(own_cache):

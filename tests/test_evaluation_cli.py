@@ -49,6 +49,10 @@ def test_export_score_resume_and_vote(tmp_path, monkeypatch, capsys, caplog):
     ("words", "cause"),
     [
         (("evaluate", "cuts", "--images", "x"), "only with pairs"),
+        (("evaluate", "cuts", "--baselines", "x"), "does not take --baselines"),
+        (("evaluate", "baselines", "--baselines", "x"), "s2h train psp --steps"),
+        (("evaluate", "encoders", "--baselines", "x"), "by s2h train encoder-start --steps"),
+        (("evaluate", "tuning", "-n", 21), "count 21"),
         (("evaluate", "-n", 0), "count 0"),
         (("evaluate", "figure-1"), "needs --data"),
         (("evaluate", "--data", DRAWINGS["dress"]), "not a folder"),

@@ -1,3 +1,4 @@
+import copy
 import json
 import os
 import signal
@@ -144,6 +145,17 @@ def test_presets_name_real_settings_and_the_official_size(preset):
     size = STAGES["generator"].Config(**presets.plan(preset, "generator").settings)
     channels = [min(size.narrowest << i, size.widest) for i in range(7 + size.doublings)]
     assert tuple(channels[::-1]) == STYLEGAN_HUMAN.channels
+
+
+def test_polishing_leaves_the_codes_and_the_early_layers_alone(tiny_data, tmp_path):
+    polish = start("polish", tmp_path, {"photos": "1", "mannequins": "0"}, tiny_data)
+    before = copy.deepcopy(polish.stage.products.state_dict())
+    polish.train(1)
+    after = polish.stage.products.state_dict()
+    changed = {key for key in before if not torch.equal(before[key], after[key])}
+    assert "generator.synthesis.b256.conv1.weight" in changed
+    early = ("image-encoder", "mapping", ".b4.", ".b8.", ".b16.conv", "noise")
+    assert not [key for key in changed if any(part in key for part in early)]
 
 
 def test_a_run_that_is_asked_to_stop_saves_first(tiny_data, tmp_path):

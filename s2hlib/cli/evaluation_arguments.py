@@ -5,7 +5,16 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
-COMPARISONS = ("pairs", "methods", "strokes", "parts", "tuned", "fidelity", "figure-1")
+COMPARISONS: tuple[str, ...] = (
+    "pairs",
+    "baselines",
+    "encoders",
+    "methods",
+    "strokes",
+    "parts",
+    "tuned",
+)
+COMPARISONS += ("fidelity", "figure-1")
 
 
 def add_pair_options(add: Callable[..., Any]) -> None:
@@ -13,6 +22,7 @@ def add_pair_options(add: Callable[..., Any]) -> None:
     add("--data", type=Path, metavar="DIR", help="pair the photos in this folder (CCP)")
     add("--export", type=Path, metavar="DIR", help="write the pairs' inputs, for another system")
     add("--images", type=Path, metavar="DIR", help="score another system's results for them")
+    add("--baselines", type=Path, metavar="DIR", help="where s2h train put their weights (runs)")
     methods = ("guided", "latent", "tuned", "warp")
     add("--also", nargs="+", choices=methods, default=[], help="export our results too")
 

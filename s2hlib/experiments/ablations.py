@@ -1,4 +1,4 @@
-"""Comparisons that need no training: kinds of sketch, parts of the guided method, and fidelity."""
+"""Comparisons that need no training: our methods, kinds of sketch, their parts, and fidelity."""
 
 from collections.abc import Iterator, Sequence
 from pathlib import Path
@@ -9,7 +9,8 @@ import numpy as np
 from s2hlib.data.mannequin import random_mannequin
 from s2hlib.data.sample_drawings import draw
 from s2hlib.experiments import seeing
-from s2hlib.experiments.pairs import KINDS, Pair, Photo, compare, lineup, ours, pairs, parsed
+from s2hlib.experiments.comparison import System, compare, lineup, ours
+from s2hlib.experiments.pairs import KINDS, Pair, Photo, pairs, parsed
 from s2hlib.experiments.systems import generating
 from s2hlib.guided.face import pose_of
 from s2hlib.labels import Stroke
@@ -17,6 +18,8 @@ from s2hlib.pipeline import Sketch2Human
 from s2hlib.reference import Reference
 from s2hlib.samples import REFERENCES
 
+FEW = 12  # pairs, for the rows and tables that do not take them all
+SOURCE = "the source itself, on white"
 PARTS = ("guided", "no retoucher", "warp", "no real cloth", "no real face")
 FIDELITIES = (1.0, 0.6, 0.3, 0.0)
 TABLES = {
@@ -31,7 +34,7 @@ def evaluate(
     model: Sketch2Human,
     name: str,
     photos: Sequence[Photo],
-    count: int,
+    count: int | None,
     real: Sequence[Photo],
     sheets: Path,
 ) -> dict[str, Any]:
@@ -39,6 +42,27 @@ def evaluate(
     systems = lineup(model, *TABLES[name])
     pages = {sheets / name: list(systems)}
     return compare(model, systems, pairs(model, photos, count), pages, real)
+
+
+def overview(
+    model: Sketch2Human,
+    photos: Sequence[Photo],
+    count: int | None,
+    real: Sequence[Photo],
+    sheets: Path,
+) -> dict[str, Any]:
+    """Both methods on extracted sketches, the guided one on worse ones, and the ceilings."""
+    methods = ("guided", "latent")
+    systems = lineup(
+        model, *((m, "coloured") for m in methods), ("guided", "black"), ("guided", "rough")
+    )
+    systems["parser on the source"] = System(lambda pair: pair.photo, ("the photo",))
+    pages = {sheets / f"pairs-{method}": [f"{method}, coloured strokes"] for method in methods}
+    figures = compare(model, systems, pairs(model, photos, count), pages, real)
+    few = pairs(model, photos, min(FEW, figures["pairs"]))
+    part = compare(model, {SOURCE: System(Pair.on_white, (SOURCE,))}, few, {})
+    figures[SOURCE] = {"pairs": part["pairs"], **part[SOURCE]}
+    return figures
 
 
 def drawn_pair(

@@ -13,18 +13,8 @@ from s2hlib import images
 from s2hlib.errors import InputError
 from s2hlib.experiments import seeing
 from s2hlib.experiments.ablations import drawn_pair
-from s2hlib.experiments.pairs import (
-    KINDS,
-    SIZE,
-    Pair,
-    Photo,
-    System,
-    compare,
-    name_for,
-    ours,
-    pairs,
-    parsed,
-)
+from s2hlib.experiments.comparison import System, compare, ours
+from s2hlib.experiments.pairs import KINDS, SIZE, Pair, Photo, name_for, pairs, parsed
 from s2hlib.files import replacing
 from s2hlib.folders import by_stem
 from s2hlib.frame import resize

@@ -1,12 +1,11 @@
-"""Table I. Methods on real photos: the sketch from one photo, the reference from the next.
+"""Test pairs, with the sketch from one photo and the reference from the next, and their scores.
 
 Every result is parsed afresh, as if it were a photo. No method's own layout is trusted.
 """
 
-from collections import defaultdict
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from functools import cached_property, lru_cache
+from functools import cached_property
 from pathlib import Path
 from typing import Any
 
@@ -20,31 +19,25 @@ from s2hlib.data import ccp
 from s2hlib.data.people import Aligned, align
 from s2hlib.device import seeded
 from s2hlib.drawing import thin
-from s2hlib.errors import InputError, NoPersonError
+from s2hlib.errors import NoPersonError
 from s2hlib.experiments import seeing
-from s2hlib.experiments.memory import code_digest, digest, remembered, weights_digest
+from s2hlib.experiments.memory import digest
 from s2hlib.experiments.parser import CLASS_OF, CLASSES
-from s2hlib.experiments.summaries import FEWEST, NINE, realism, summary, table
-from s2hlib.experiments.systems import METHODS, SEED, Method
+from s2hlib.experiments.summaries import NINE, summary
 from s2hlib.frame import Frame
 from s2hlib.guided.face import pose_of
 from s2hlib.labels import GARMENTS, STROKE_COLOURS, STROKE_OF, Region, Stroke
-from s2hlib.layout import Layout
 from s2hlib.parsing import shrunk
 from s2hlib.pipeline import Sketch2Human
 from s2hlib.reference import Reference
-from s2hlib.sheets import sheet
 from s2hlib.strokes import patches
 from s2hlib.warps import warp, wobble
 
-__all__ = ["NINE", "Pair", "compare", "evaluate", "pairs", "score", "summary"]
+__all__ = ["NINE", "Pair", "pairs", "score", "summary"]
 
 SIZE = (1024, 512)
-ON_SHEET, ON_PAGE = 24, 8
-FEW = 12  # pairs, for the rows and tables that do not take them all
 KINDS = ("coloured", "black", "rough")
 COLOURED = (*GARMENTS, Region.HAIR, Region.FACE, Region.SHOE)
-SOURCE = "the source itself, on white"
 Photo = int | Path  # one of CCP's, or a user's own
 
 
@@ -166,120 +159,3 @@ def score(model: Sketch2Human, picture: np.ndarray, pair: Pair) -> dict[str, Any
         counts = metrics.confusion(CLASS_OF[found], CLASS_OF[pair.truth], len(CLASSES))
         scores["dataset confusion"] = counts
     return scores
-
-
-@dataclass(frozen=True)
-class System:
-    """A row of a table: what it makes of a pair, in the photo's framing."""
-
-    paint: Callable[[Pair], np.ndarray]
-    recipe: tuple | None = None  # if it is ours: with the code and the weights, this fixes it
-    kind: str = "coloured"  # of sketch
-
-
-@lru_cache(len(KINDS))
-def _layout(model: Sketch2Human, pair: Pair, kind: str) -> Layout | None:
-    try:
-        return model.layout(pair.sketch(kind))
-    except InputError:
-        return None
-
-
-def ours(model: Sketch2Human, name: str, kind: str, method: Method | None = None) -> System:
-    """One of `METHODS`, or else `method`, on one kind of sketch. A refusal is a blank picture."""
-
-    def paint(pair: Pair) -> np.ndarray:
-        if (layout := _layout(model, pair, kind)) is None:
-            return np.full_like(pair.photo, 255)
-        return np.array((method or METHODS[name])(model, layout, pair.reference, len(pair.photo)))
-
-    return System(paint, (name, kind), kind)
-
-
-def judged(model: Sketch2Human, system: System, pair: Pair) -> dict[str, np.ndarray]:
-    """The `score` of a system's picture, with the picture "shown" and its "person" cut out."""
-    given = None if system.recipe else system.paint(pair)
-
-    def judge() -> dict[str, Any]:
-        picture = system.paint(pair) if given is None else given
-        person, _ = seeing.cut_out(picture, seeing.regions_in(model, picture))
-        return score(model, picture, pair) | {"shown": pair.framed(picture), "person": person}
-
-    key = code_digest(), weights_digest(model.models), pair.digest, system.recipe, given
-    return remembered(key, judge)
-
-
-def compare(
-    model: Sketch2Human,
-    systems: Mapping[str, System],
-    some: Iterable[Pair],
-    sheets: Mapping[Path, Sequence[str]],
-    real: Sequence[Photo] = (),
-) -> dict[str, Any]:
-    """A table of systems on the same pairs. `real` photos add realism, for coloured sketches.
-
-    Each sheet has the results of the systems that it names, under their sketches and references.
-    """
-    scores, features, shown = defaultdict(list), defaultdict(list), defaultdict(list)
-    sizes = []
-    for index, pair in enumerate(some):
-        sizes.append(pair.regions.shape)
-        pictures = {}
-        for name, system in systems.items():
-            found = judged(model, system, pair)
-            pictures[name], person = found.pop("shown"), found.pop("person")
-            scores[name].append(found)
-            if system.kind == "coloured" and len(real) >= FEWEST:
-                features[name].append(seeing.person_features(model, person))
-        for path, names in sheets.items() if index < ON_SHEET else ():
-            kinds = dict.fromkeys(systems[name].kind for name in names)
-            inputs = [*(pair.framed(pair.sketch(kind)) for kind in kinds), pair.reference.photo]
-            shown[path].append(inputs + [pictures[name] for name in names])
-    for path, columns in shown.items():
-        for page, start in enumerate(range(0, len(columns), ON_PAGE), 1):
-            page_rows = zip(*columns[start : start + ON_PAGE], strict=True)
-            images.save(sheet(page_rows, 512), path.with_name(f"{path.name}-{page}.png"))
-
-    rows, count = table(scores), len(sizes)
-    facts: dict[str, Any] = {"pairs": count, "seed": SEED, "weights": weights_digest(model.models)}
-    facts["resolution"] = {
-        "pictures": np.median(sizes, 0).astype(int).tolist(),
-        "Chamfer distance": SIZE,
-        "texture distance": seeing.SIZE,
-    }
-    facts["extractors"] = seeing.EXTRACTORS
-    if features and count >= FEWEST:
-        people = (seeing.cut_out(*parsed(model, p))[0] for p in tqdm(real, "real", disable=None))
-        photos = [seeing.person_features(model, person) for person in people]
-        facts["real photos"] = len(photos)
-        for name, made in features.items():
-            figures = realism(photos, made)
-            rows[name] |= figures | {"intervals": rows[name]["intervals"] | figures["intervals"]}
-    return facts | rows
-
-
-def lineup(model: Sketch2Human, *rows: tuple[str, str]) -> dict[str, System]:
-    """Our systems, each given as a method and a kind of sketch, under their rows' names."""
-    return {f"{method}, {kind} strokes": ours(model, method, kind) for method, kind in rows}
-
-
-def evaluate(
-    model: Sketch2Human,
-    photos: Sequence[Photo],
-    sheets: Path,
-    count: int | None = None,
-    real: Sequence[Photo] | None = None,
-) -> dict[str, Any]:
-    """Both methods on extracted sketches, the guided one on worse ones, and the ceilings."""
-    methods = ("guided", "latent")
-    systems = lineup(
-        model, *((m, "coloured") for m in methods), ("guided", "black"), ("guided", "rough")
-    )
-    systems["parser on the source"] = System(lambda pair: pair.photo, ("the photo",))
-    pages = {sheets / f"pairs-{method}": [f"{method}, coloured strokes"] for method in methods}
-    real = held_out(photos) if real is None else real
-    figures = compare(model, systems, pairs(model, photos, count), pages, real)
-    few = pairs(model, photos, min(FEW, figures["pairs"]))
-    part = compare(model, {SOURCE: System(Pair.on_white, (SOURCE,))}, few, {})
-    figures[SOURCE] = {"pairs": part["pairs"], **part[SOURCE]}
-    return figures

@@ -2,12 +2,12 @@
 
 from collections.abc import Callable
 from copy import copy
-from functools import lru_cache
 
 import torch
 from PIL import Image
 from torch import Tensor, nn
 
+from s2hlib.experiments.looks import tuned
 from s2hlib.fabric import Fabric, from_colour
 from s2hlib.guided.strangers import stranger
 from s2hlib.labels import Region
@@ -15,6 +15,7 @@ from s2hlib.layout import Layout
 from s2hlib.nets.unet import UNet
 from s2hlib.pipeline import Sketch2Human
 from s2hlib.reference import Reference
+from s2hlib.tuning.config import VARIANTS
 
 SEED = 0
 Method = Callable[[Sketch2Human, Layout, Reference, int], Image.Image]  # the int is the height
@@ -77,11 +78,9 @@ def _strange(model: Sketch2Human, layout: Layout, reference: Reference, size: in
     return model.generate(layout, reference, "guided", SEED, wear=wear, size=size)
 
 
-_tune = lru_cache(1)(Sketch2Human.tune)
-
-
 def _tuned(model: Sketch2Human, layout: Layout, reference: Reference, size: int) -> Image.Image:
-    return model.generate(layout, seed=SEED, size=size, tuned=_tune(model, reference))
+    look, _ = tuned(model, reference, VARIANTS["cloth"])
+    return model.generate(layout, seed=SEED, size=size, tuned=look)
 
 
 METHODS: dict[str, Method] = {

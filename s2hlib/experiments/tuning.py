@@ -13,7 +13,8 @@ from PIL import Image
 
 from s2hlib import images, metrics, sketching
 from s2hlib.data import ccp
-from s2hlib.experiments.pairs import NINE
+from s2hlib.experiments import looks
+from s2hlib.experiments.summaries import NINE
 from s2hlib.frame import Frame
 from s2hlib.labels import GARMENTS, STROKE_COLOURS, STROKE_OF
 from s2hlib.layout import Layout
@@ -113,9 +114,8 @@ def evaluate(
     for index, reference in enumerate(people(model, numbers[:count])):
         judge, tunings = Judge(model, reference), {}
         for name in variants:
-            start = time.process_time()
-            tunings[name] = model.tuning(reference, VARIANTS[name]).run()
-            seconds[name].append(time.process_time() - start)
+            tunings[name], spent = looks.tuned(model, reference, VARIANTS[name])
+            seconds[name].append(spent)
         rows.append([reference.photo])
         for sketch in (sketches[(index + i) % len(sketches)] for i in range(EACH)):
             rows[-1].append(sketch.preview)

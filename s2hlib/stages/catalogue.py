@@ -6,14 +6,19 @@ from pathlib import Path
 import torch
 
 from s2hlib.errors import InputError
+from s2hlib.stages import encoder_losses
 from s2hlib.stages.clothnet_portray import PortrayStage
 from s2hlib.stages.clothnet_sketch import ConditionalSketchStage, LatentSketchStage
+from s2hlib.stages.cocosnet import CoCosNetStage
 from s2hlib.stages.generator import GeneratorStage, HeadGeneratorStage
+from s2hlib.stages.head_polish import HeadPolishStage
 from s2hlib.stages.layout import LayoutStage
 from s2hlib.stages.mapping import HeadMappingStage, MappingStage
 from s2hlib.stages.parser import ParserStage
+from s2hlib.stages.polish import PolishStage
 from s2hlib.stages.renderer import RendererStage
 from s2hlib.stages.retoucher import RetoucherStage
+from s2hlib.stages.rival_encoders import E4eStage, PspStage
 from s2hlib.stages.run import Run
 from s2hlib.stages.sketch_encoder import SketchEncoderStage
 from s2hlib.stages.sketcher import SketcherStage
@@ -24,16 +29,26 @@ STAGES: dict[str, type[Stage]] = {
     "parser": ParserStage,
     "sketcher": SketcherStage,
     "generator": GeneratorStage,
+    "polish": PolishStage,
     "mapping": MappingStage,
     "sketch-encoder": SketchEncoderStage,
     "layout": LayoutStage,
     "renderer": RendererStage,
     "retoucher": RetoucherStage,
     "head-generator": HeadGeneratorStage,
+    "head-polish": HeadPolishStage,
     "head-mapping": HeadMappingStage,
     "clothnet-latent": LatentSketchStage,
     "clothnet-conditional": ConditionalSketchStage,
     "clothnet-portray": PortrayStage,
+    "psp": PspStage,
+    "e4e": E4eStage,
+    "cocosnet": CoCosNetStage,
+    "encoder-start": encoder_losses.StartStage,
+    "encoder-l2": encoder_losses.L2Stage,
+    "encoder-lpips": encoder_losses.LpipsStage,
+    "encoder-l2-lpips": encoder_losses.L2AndLpipsStage,
+    "encoder-all": encoder_losses.AllLossesStage,
 }
 
 

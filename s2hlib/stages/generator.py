@@ -25,7 +25,7 @@ from s2hlib.stages.realism import Judging, Realism, critic_phases, head_crops
 from s2hlib.stages.stage import Setup, Stage
 from s2hlib.stages.teacher import Teacher
 from s2hlib.statistics import paint, present, region_means, with_stand_ins
-from s2hlib.stylegan.generator import GeneratorConfig
+from s2hlib.stylegan.generator import GeneratorConfig, Person
 from s2hlib.stylegan.image_encoder import HALF, ImageEncoder, ImageEncoderConfig
 from s2hlib.stylegan.mixing import cuts_for, mix
 from s2hlib.stylegan.newborn import newborn
@@ -88,25 +88,29 @@ class GeneratorStage(Stage):
         if config.mannequins:
             self.layouts = augment.mannequins(300 * config.mannequins, self.device, novice=0.0)[0]
             self.layouts = self.layouts[:, ::shrink, ::shrink].contiguous()
-        self.whole = self.helper(Realism("whole", 1.0, config, config.window))
-        self.head = self.helper(Realism("head", self.face_weight, config))
         if config.taught:
             self.teacher = Teacher(setup)
-        # A colour is 3 of an affine layer's 256 inputs, so these layers have far to go.
-        synthesis = dict(self.generator.synthesis.named_parameters())
-        affine = [synthesis.pop(name) for name in list(synthesis) if "affine.weight" in name]
-        painter: list[dict[str, Any]] = [
-            {"params": synthesis.values()},
-            {"params": affine, "lr": 3 * config.rate},
-        ]
+        painter = self.groups()
         if config.encoder_rate:
             painter.append({"params": self.encoder.parameters(), "lr": config.encoder_rate})
         else:
             self.encoder.eval().requires_grad_(False)
-        self.phases = [
-            Phase(Muon(painter, config.rate, config.momentum), self.painter_loss),
-            *([] if config.skip else critic_phases(config, self.whole, self.head)),
-        ]
+        optimizer = Muon(painter, config.rate, config.momentum)
+        self.phases = [Phase(optimizer, self.painter_loss), *self.judges()]
+
+    def groups(self) -> list[dict[str, Any]]:
+        """The generator's parameters, in groups by their learning rate."""
+        # A colour is 3 of an affine layer's 256 inputs, so these layers have far to go.
+        synthesis = dict(self.generator.synthesis.named_parameters())
+        affine = [synthesis.pop(name) for name in list(synthesis) if "affine.weight" in name]
+        return [{"params": synthesis.values()}, {"params": affine, "lr": 3 * self.config.rate}]
+
+    def judges(self) -> list[Phase]:
+        """Set up whatever scores the pictures, and give the phases in which it learns."""
+        config = self.config
+        self.whole = self.helper(Realism("whole", 1.0, config, config.window))
+        self.head = self.helper(Realism("head", self.face_weight, config))
+        return [] if config.skip else critic_phases(config, self.whole, self.head)
 
     @staticmethod
     def load(setup: Setup, size: Size, batches_only: bool = False) -> People:
@@ -128,37 +132,13 @@ class GeneratorStage(Stage):
         return {"pictures": pictures, "regions": regions, "masks": one_hot(regions, len(Region))}
 
     def painter_loss(self, batch: Batch) -> Terms:
-        """Rebuild each person from codes that are only half theirs.
-
-        Early layers get their shape with a stranger's look, and late layers their look with a
-        stranger's shape. Each group learns to ignore the foreign half, which makes mixing work.
-        """
+        """Rebuild each person, or paint what the teacher does."""
         config, pictures, masks = self.config, batch["pictures"], batch["masks"]
-        seen, seen_masks = self.seen(batch)
-        cues = self.worn(seen, seen_masks)
-        shape, look = self.encoder.shape(seen_masks, seen), self.encoder.look(cues)
-        shape = shape + config.shape_noise * torch.randn_like(shape)
-        look = look + config.look_noise * torch.randn_like(look)
-        early = self.generator.broadcast(torch.cat([shape, look.roll(1, 0)], 1))
-        late = self.generator.broadcast(torch.cat([shape.roll(1, 0), look], 1))
-        cuts = self.cuts.appearance, self.cuts.geometry + 1
-        cut = torch.randint(*cuts, (len(masks), 1, 1), device=masks.device)
-        person = self.generator(mix(early, late, cut), "random", -config.skip or None)
+        ws, cues = self.codes(batch)
+        person = self.generator(ws, "random", -config.skip or None)
         if config.skip:
             pictures, masks = (F.avg_pool2d(x, 2**config.skip) for x in (pictures, masks))
-
-        # Colours are checked where the person's own parsing puts each region, right or wrong.
-        own, colours = one_hot(person.regions, len(Region)), cues[..., :3].detach()
-        stray = (region_means(person.picture, own) - colours).abs() * present(own)[..., None]
-        flat = paint(colours, F.softmax(4 * person.logits.detach(), 1))
-        unlike_flat = F.avg_pool2d(person.picture - flat, max(1, 4 >> config.skip))
-        steps = unlike_flat.diff(dim=2).abs().mean() + unlike_flat.diff(dim=3).abs().mean()
-        terms = {
-            "cross-entropy": 2 * config.parsing_weight * cross_entropy(person.logits, masks),
-            "dice": 1.5 * config.parsing_weight * dice(person.logits.softmax(1), masks),
-            "colour": 2 * stray.mean(),
-            "flat": config.flat_weight * (unlike_flat.abs().mean() + steps),
-        }
+        terms = self.obedience(person, masks, cues)
         fake, regions = person.picture[: config.photos], batch["regions"][: config.photos]
         if config.skip:
             return terms | {"whole l1": 2 * F.l1_loss(fake, pictures)}
@@ -167,6 +147,39 @@ class GeneratorStage(Stage):
             pictures = self.teacher.lesson(person.logits, cues)
         heads = (head_crops(p, regions, self.face_share) for p in (fake, pictures))
         return terms | self.whole(fake, pictures, batch) | self.head(*heads, batch)
+
+    def codes(self, batch: Batch) -> tuple[Tensor, Tensor]:
+        """Codes in W+ that are only half each person's own, and the cues that they stand for.
+
+        Early layers get their shape with a stranger's look, and late layers their look with a
+        stranger's shape. Each group learns to ignore the foreign half, which makes mixing work.
+        """
+        config, (seen, masks) = self.config, self.seen(batch)
+        cues = self.worn(seen, masks)
+        shape, look = self.encoder.shape(masks, seen), self.encoder.look(cues)
+        shape = shape + config.shape_noise * torch.randn_like(shape)
+        look = look + config.look_noise * torch.randn_like(look)
+        early = self.generator.broadcast(torch.cat([shape, look.roll(1, 0)], 1))
+        late = self.generator.broadcast(torch.cat([shape.roll(1, 0), look], 1))
+        cuts = self.cuts.appearance, self.cuts.geometry + 1
+        cut = torch.randint(*cuts, (len(masks), 1, 1), device=masks.device)
+        return mix(early, late, cut), cues
+
+    def obedience(self, person: Person, masks: Tensor, cues: Tensor) -> Terms:
+        """How far people are from the shapes and the colours that their codes ask for."""
+        config = self.config
+        # Colours are checked where the person's own parsing puts each region, right or wrong.
+        own, colours = one_hot(person.regions, len(Region)), cues[..., :3].detach()
+        stray = (region_means(person.picture, own) - colours).abs() * present(own)[..., None]
+        flat = paint(colours, F.softmax(4 * person.logits.detach(), 1))
+        unlike_flat = F.avg_pool2d(person.picture - flat, max(1, 4 >> config.skip))
+        steps = unlike_flat.diff(dim=2).abs().mean() + unlike_flat.diff(dim=3).abs().mean()
+        return {
+            "cross-entropy": 2 * config.parsing_weight * cross_entropy(person.logits, masks),
+            "dice": 1.5 * config.parsing_weight * dice(person.logits.softmax(1), masks),
+            "colour": 2 * stray.mean(),
+            "flat": config.flat_weight * (unlike_flat.abs().mean() + steps),
+        }
 
     def seen(self, batch: Batch) -> tuple[Tensor, Tensor]:
         """A batch's pictures and masks at the encoder's size."""

@@ -1,7 +1,7 @@
 """Training the sketch encoder on the generator's own samples (Sketch2Human, Section III-A)."""
 
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, ClassVar
 
 import numpy as np
 import torch
@@ -53,20 +53,21 @@ def latent_critic_loss(critic: nn.Module, batch: Batch) -> Terms:
 
 
 class SketchEncoderStage(Stage):
-    Config = SketchEncoderTraining
+    Config: ClassVar[type] = SketchEncoderTraining
+    name = "sketch-encoder"
 
     def __init__(self, config: SketchEncoderTraining, setup: Setup) -> None:
         super().__init__(config, setup)
         self.generator = paint_in_view(self.models.load(Generator, "generator"))
         self.sketcher = self.models.load(Pix2PixHD, "sketcher")
         self.perceptual = place(Perceptual(), self.device)
+        self.encoder = self.product(self.name, self.new_encoder())
         if config.layouts:
             self.image_encoder = self.models.load(ImageEncoder, "image-encoder")
             people = People.load(setup.data, "bodies", self.device)
             drawn = augment.mannequins(len(people.regions), self.device)
             pairs = zip((people.regions, people.lines), drawn, strict=True)
             self.layouts = [torch.cat(pair)[:, ::2, ::2].contiguous() for pair in pairs]
-        self.encoder = self.product("sketch-encoder", self.new_encoder())
         self.critic = self.helper(latent_critic(self.generator.config.w_dim))
         self.phases = [
             Phase(Muon(self.encoder.parameters(), config.rate), self.loss),
@@ -116,9 +117,7 @@ class SketchEncoderStage(Stage):
 
     def sheet(self, products: dict[str, Any]) -> list[np.ndarray]:
         batch = {key: value[:: 1 + len(value) // 14] for key, value in self.draw().items()}
-        person = self.generator(
-            embed(products["sketch-encoder"], self.generator, batch["semantic"])
-        )
+        person = self.generator(embed(products[self.name], self.generator, batch["semantic"]))
         maps = (REGION_COLOURS[r.cpu().numpy()] for r in (batch["regions"], person.regions))
         drawn = ink_on_paper(batch["semantic"].sum(1, True))
         return [to_pictures(drawn), *maps, to_pictures(person.picture)]

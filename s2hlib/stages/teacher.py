@@ -12,12 +12,15 @@ from s2hlib.data import faces
 from s2hlib.data.people import People
 from s2hlib.device import one_hot, to_tensor
 from s2hlib.labels import Region
+from s2hlib.nets.blocks import scale_to
 from s2hlib.nets.unet import UNet
 from s2hlib.renderer import render
+from s2hlib.retoucher import BLACK
 from s2hlib.stages.stage import Setup
-from s2hlib.statistics import region_means
+from s2hlib.statistics import paint, region_means
 
 BOLD = 1.3  # an average face is faint, and a small one fainter: its contrast is raised this much
+ROUND = 0.55  # how much darker a region is at its rim than deep within
 
 
 class Teacher:
@@ -46,6 +49,19 @@ class Teacher:
         known = face[:, :1]
         plain = torch.cat([cues[..., :3], cues[..., 3:4].clamp(max=0.0)], 2)  # or it paints ribs
         return render(self.renderer, masks, plain, 0 * known, pixels.clamp(-1, 1), known)
+
+
+@torch.no_grad()
+def rounded(lesson: Tensor, logits: Tensor) -> Tensor:
+    """A lesson on pure white, with each region in shadow towards its rim, most on the right."""
+    masks, size = F.softmax(16 * logits, 1), logits.shape[2:]
+    soft = F.avg_pool2d(masks, size[0] // 128)
+    for side in (3, 5):
+        soft = F.avg_pool2d(soft, side, 1, side // 2, count_include_pad=False)
+    depth = (masks * scale_to(soft.roll(-1, 3), size)).sum(1, True)
+    light = 1 + ROUND * (depth - paint(region_means(depth, masks), masks))
+    light = torch.lerp(light, torch.ones_like(light), 0.7 * masks[:, Region.FACE, None])
+    return torch.lerp((lesson - BLACK) * light + BLACK, torch.ones_like(lesson), masks[:, :1])
 
 
 def _grid(maps: Tensor) -> Tensor:

@@ -49,13 +49,21 @@ class Tuning:
         if self.cloth is not None:
             self.painter.prints.copy_(self.cloth - self.cloth.mean((2, 3), True))
         self.step = 0  # of Equation 2
+        self.adopted = False
 
     def project(self) -> Iterator[Terms]:
         """Section IV-C: bring the code, and then the generator, closer to the photo."""
+        if self.adopted:
+            return
         config = self.config
         target = Target(self.perceptual, self.photo, self.window, self.masks)
         yield from refine(self.base, self.code, target, config.refine_steps)
         yield from pivot(self.painter.generator, self.code, target, self.first, config.pivot_steps)
+
+    def adopt(self, other: "Tuning") -> None:
+        """Take what another tuning's `project` has found, in place of running our own."""
+        self.code, self.adopted = other.code.detach().clone(), True
+        self.painter.generator.load_state_dict(other.painter.generator.state_dict())
 
     @torch.no_grad()
     def teachers(self) -> Teachers:
