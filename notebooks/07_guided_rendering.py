@@ -33,15 +33,14 @@ from s2hlib.course import check, curves, diagram, show, source
 from s2hlib.data.mannequin import Body, Figure, Head, random_mannequin, render
 from s2hlib.data.sample_drawings import SAMPLES
 from s2hlib.device import one_hot, seeded, to_pictures
-from s2hlib.drawing import read_drawing
-from s2hlib.fabric import from_photo, from_swatch
+from s2hlib.drawing import read_drawing, thin
+from s2hlib.fabric import from_photo, from_swatch, wrinkles
 from s2hlib.frame import Frame
-from s2hlib.guided import face, head
-from s2hlib.guided.composite import SHEEN
+from s2hlib.guided import face, head, relief
+from s2hlib.guided.composite import exposed
 from s2hlib.guided.folds import folds
 from s2hlib.guided.method import GuidedMethod
 from s2hlib.guided.proportions import WIDEST_FACE, plausible
-from s2hlib.guided.shading import lit_sides
 from s2hlib.labels import REGION_COLOURS, STAND_INS, STROKE_COLOURS, Region, name_of
 from s2hlib.layout import Layout, lay_out
 from s2hlib.nets.unet import UNet
@@ -95,7 +94,7 @@ diagram(
         "[fidelity]": (2, 0),
         "regions, lines": (3, 0),
         "one colour\nper region": (2, 1),
-        "[renderer,\nretoucher]": (3, 1),
+        "[renderer,\nretoucher,\nrelief]": (3, 1),
         "light, skin,\nhair": (4, 1),
         "reference": (0, 2),
         "[parser]": (1, 2),
@@ -103,9 +102,9 @@ diagram(
         "[composite]": (4, 2),
         "picture": (5, 2),
     },
-    "drawing > [layout] > [fidelity] > regions, lines > [renderer,\nretoucher]",
-    "[renderer,\nretoucher] > light, skin,\nhair > [composite] > picture",
-    "reference > [parser] > one colour\nper region > [renderer,\nretoucher]",
+    "drawing > [layout] > [fidelity] > regions, lines > [renderer,\nretoucher,\nrelief]",
+    "[renderer,\nretoucher,\nrelief] > light, skin,\nhair > [composite] > picture",
+    "reference > [parser] > one colour\nper region > [renderer,\nretoucher,\nrelief]",
     "[parser] > fabrics, face > [composite]",
 )
 source(GuidedMethod.paint)
@@ -274,37 +273,96 @@ for name, painting in {"a fold": sleeves[3], "no fold": torch.ones(8)}.items():
 # cloth ends over another. So $S$ is 1 on a line's lit side and -1 on its shaded side. In training
 # the photo says which is which. For a drawing, we light the upper left.
 #
-# Below are a skirt's lines, their steps $S$, and then folds of a third kind. Long, undrawn folds
-# are more than our critics could teach, so `folds` makes them by rule: it stretches noise along the
-# way that cloth hangs, reads it as a height, and lights it by its slope.
+# Below are a skirt's lines, and their steps $S$.
 
 # %%
 source(retoucher.retouch)
 skirt = layout_of(SAMPLES["skirt"])
 ink = np.float32(skirt.lines)
-steps = retoucher.relief(torch.as_tensor(ink)[None, None], torch.as_tensor(lit_sides(ink))[None])
-maps = 1 - ink, 0.5 + 0.5 * steps[0, 0].numpy(), 0.6 * folds(skirt.regions, seed=0)
-show([np.uint8(255 * np.where(skirt.regions, each, 0.8))[80:340] for each in maps], height=260)
+lit_sides = torch.as_tensor(relief.normals(ink))[None]
+steps = retoucher.relief(torch.as_tensor(ink)[None, None], lit_sides)[0, 0].numpy()
+
+
+def show_on_skirt(*maps):
+    greys = [np.where(skirt.regions, each, 1).clip(0, 1)[80:340] for each in maps]
+    show([np.uint8(255 * grey) for grey in greys], height=260)
+
+
+show_on_skirt(1 - ink, 0.5 + 0.5 * steps)
+
+# %% [markdown]
+# ## Relief: the light that needs no learning
+#
+# Small networks are timid. They darken a drawn lapel by a few levels, and it is lost in any print.
+# But the drawing says a good deal about depth. Think of the figure as a balloon that is glued down
+# along its outline, and held more loosely along its seams. Its height $h$ then follows from
+#
+# $$\nabla^2 u = k\,u - 2, \qquad h = \sqrt{u}.$$
+#
+# $\nabla^2 u$ is how far $u$'s four neighbours exceed it in all, and $k$ is the stiffness of the
+# glue: large outside the figure, small on a seam, and 0 elsewhere. Across a strip of half-width
+# $r$, the solution is $u = r^2 - x^2$. So $h$ is a semicircle, and every limb becomes a tube as
+# deep as it is wide. Our quick solver stops early, so let us see how near it comes.
+
+# %%
+source(relief.inflated)
+glue = np.full((256, 64), 50, np.float32)
+glue[:, 16:48] = 0
+x = np.arange(64) - 31.5
+tube, semicircle = relief.inflated(glue)[128], np.sqrt(np.maximum(16**2 - x**2, 0))
+curves({"inflated": tube.tolist(), "semicircle": semicircle.tolist()}, "column", "height")
+
+# %% [markdown]
+# The balloon's slope gives its light. Three more kinds follow, and all four are logarithms, so they
+# add. Each drawn line becomes a crease, with a lit lip and a shadow that dies away at a free end.
+# Each layer shades the one under it. And `folds` makes the long folds that nobody draws: it
+# stretches noise along the way that cloth hangs, and reads that as a height.
+
+# %%
+outside = skirt.regions == Region.BACKGROUND
+kinds = [
+    relief.roundness(np.float32(4 * outside), gloss=0.1),
+    relief.creases(thin(skirt.lines) > 0, anchors=outside),
+    relief.overlaps(skirt.regions),
+    np.log(folds(skirt.regions, seed=0)),
+]
+show_on_skirt(*(0.7 * np.exp(kind) for kind in [*kinds, sum(kinds)]))
+
+# %% [markdown]
+# ### Borrowed wrinkles
+#
+# Real wrinkles are better than any rule's, and a reference in plain cloth has some. Unlike a print,
+# a wrinkle may be stretched. So we divide the garment's brightness by a blurred copy, and number
+# each row from 0 at its left edge to 1 at its right. The same numbering on the drawn garment puts a
+# sleeve's wrinkles on a sleeve. Here our stand-in's trousers lend theirs to a pair of shorts.
+
+# %%
+legs = reference.regions == Region.TROUSERS
+shorts = render(SAMPLES["shorts"]).regions == Region.TROUSERS
+lifted = wrinkles.lifted(reference.photo[::2, ::2].copy(), legs[::2, ::2])
+laid = np.where(shorts, wrinkles.laid(lifted, shorts), 1)[170:320]
+show([np.uint8(255 * (0.6 + each).clip(0, 1)) for each in (lifted, laid)], height=200)
 
 # %% [markdown]
 # ### Putting cloth under the light
 #
 # For a real fabric, the renderer is asked to paint plain grey cloth, and we keep only its light:
 #
-# $$\ell = \frac{Y + \sigma}{\operatorname{median}(Y + \sigma)}, \qquad
-# I = (T + \sigma)\, \ell - \sigma.$$
+# $$\ell = \frac{(Y + \sigma)\, e^L}{\operatorname{median}\big((Y + \sigma)\, e^L\big)}, \qquad
+# I = T \ell + \tfrac{\sigma}{2} (\ell^2 - 1).$$
 #
-# $Y$ is the rendering's grey level, and the median is over the garment, so the light $\ell$ is 1 at
-# a typical pixel and the cloth keeps its colour. $T$ is the tiled fabric, bent slightly round the
-# body and into the folds, and $I$ is the result. The small constant $\sigma$ is the sheen that all
-# cloth has. Without it, black times any light would be black, and a black coat would be a hole in
-# the picture.
+# $Y$ is the rendering's grey level and $L$ the sum of the logarithms above. The median is over the
+# garment, so the light $\ell$ is 1 at a typical pixel and the cloth keeps its colour. $T$ is the
+# tiled fabric, bent slightly round the body and into the folds, and $I$ is the result. The small
+# constant $\sigma$ is the sheen that all cloth has. Without it, black times any light would be
+# black, and a black coat would be a hole in the picture. Near white the levels are squeezed, so
+# that a highlight never clips.
 
 # %%
-grey = np.array([90.0, 130.0, 170.0])  # a fold, a typical pixel and a highlight
-light = (grey + SHEEN) / np.median(grey + SHEEN)
-for name, level in {"pale": 180, "black": 10}.items():
-    print(f"{name} cloth, level {level}:", ((level + SHEEN) * light - SHEEN).round().tolist())
+source(exposed)
+light = np.array([0.7, 1.0, 1.3])  # a fold, a typical pixel and a highlight
+for name, level in {"white": 230, "grey": 120, "black": 10}.items():
+    print(f"{name} cloth, level {level}:", exposed(np.full(3, level), light).round().tolist())
 
 # %% [markdown]
 # Only $\ell$ is enlarged to the final size. The fabric is cut at that size, so a large picture
@@ -314,8 +372,8 @@ for name, level in {"pale": 180, "black": 10}.items():
 #
 # We notice the smallest distortion of a face, so brows, eyes, nose and mouth move as one rigid
 # piece: scaled, set on the drawn chin, and mirrored if the drawing looks the other way. Only the
-# forehead and cheeks stretch, to meet the drawn hairline. Where that is not enough, the *layout*
-# gives way, and the renderer paints the neck and hair to match.
+# forehead and cheeks stretch, to meet the drawn hairline, and drawn hair may hang over them. Where
+# that is not enough, the *layout* gives way, and the renderer paints the neck and hair to match.
 # With no reference, or one seen from behind, a small StyleGAN of heads supplies the face.
 #
 # These are the piece, the layout reshaped around it, the share of each pixel that is taken from the
@@ -400,7 +458,8 @@ drawing_pad(model)
 # What we lose is the generator's knowledge of people. A misread region is dressed faithfully in the
 # wrong cloth, until you correct the layout. A logo or a pocket is not a fabric, and does not carry
 # over. A rigid face cannot turn to a profile. Stripes do not follow a bent sleeve. Undrawn folds
-# and fingers follow rules, not the pose. Expect a good illustration, and not a photograph.
+# come from the reference's pose or from rules, and not from the drawn pose. Expect a good
+# illustration, and not a photograph.
 #
 # ## Exercises
 #

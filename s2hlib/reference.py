@@ -103,7 +103,8 @@ class Reference:
             return None
         if donor not in self._wrinkles:
             height, width = (round(side * 460 / self.height) for side in self.regions.shape)
-            mask = resize(np.uint8(255) * (self.regions == donor), (height, width)) > 127
+            shares = resize((self.regions == donor).astype(np.float32), (height, width))
+            mask = shares > 0.5 * shares.max()
             self._wrinkles[donor] = wrinkles.lifted(resize(self.photo, mask.shape), mask)
         return self._wrinkles[donor]
 

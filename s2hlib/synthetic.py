@@ -45,7 +45,7 @@ def dressed(model: Sketch2Human, person: Person, reference: Reference | None, se
     layout = person.layout()
     picture = model.guided.paint(layout, reference, {}, {}, layout.frame.canvas, seed)
     # That method reshapes the head around the face that it brings, and the labels have to follow.
-    _, fitted = model.guided.fitted_face(layout, reference, seed)
+    _, fitted = model.guided.fitted_face(layout, reference, seed, {})
     return Example(picture, fitted.regions if fitted else layout.regions)
 
 

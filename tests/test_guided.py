@@ -6,13 +6,18 @@ import pytest
 from PIL import Image
 
 from s2hlib import InputError, images, metrics
-from s2hlib.data.mannequin import Body, Figure, render
+from s2hlib.data.mannequin import Body, Figure, Outfit, Skirt, render
 from s2hlib.data.sample_drawings import SAMPLES, draw
+from s2hlib.fabric import wrinkles
 from s2hlib.frame import Frame
+from s2hlib.guided import relief
+from s2hlib.guided.buttons import find_buttons
+from s2hlib.guided.composite import exposed
 from s2hlib.guided.face import Face, pose_of
 from s2hlib.guided.folds import folds
 from s2hlib.guided.hands import fingers
 from s2hlib.guided.head import fit
+from s2hlib.guided.light import between_legs
 from s2hlib.guided.proportions import plausible
 from s2hlib.labels import GARMENTS, REGION_COLOURS, Region, Stroke
 from s2hlib.layout import Layout, as_coloured, joined
@@ -212,3 +217,82 @@ def test_a_sketch_leaves_out_a_border_that_nobody_could_see():
     photo = np.full((300, 100, 3), 200, np.uint8)
     photo[200:] = 40
     assert np.flatnonzero(visible_borders(photo, regions, 300)[25:270, 50]).tolist() == [174, 175]
+
+
+def test_a_strip_inflates_to_a_half_tube():
+    stiffness = np.full((256, 64), 50, np.float32)
+    stiffness[:, 16:48] = 0
+    circle = np.sqrt(16.5**2 - (np.arange(18, 46) - 31.5) ** 2)
+    assert relief.inflated(stiffness)[128, 18:46] == pytest.approx(circle, abs=2)
+
+
+def test_a_crease_is_lit_on_one_side_and_fades_at_a_free_end():
+    lines, anchors = np.zeros((2, 100, 60), bool)
+    lines[10:90, 30] = anchors[8:10] = True
+    light = relief.creases(lines, anchors)
+    assert light[50, 28] > 0.05 and light[50, 32] < -0.15 and abs(light[50, 55]) < 1e-3
+    assert light[13, 32] < 1.5 * light[87, 32] < 0
+
+
+def test_a_hem_casts_a_shadow_and_a_bare_shoulder_does_not():
+    regions = np.full((60, 40), Region.TROUSERS, np.uint8)
+    regions[10:30] = Region.TOP
+    light = relief.overlaps(regions)[:, 20]
+    assert light[31] < -0.3 and light[28] > 0 and light[50] == 0
+    assert not relief.overlaps(np.where(regions == Region.TOP, Region.ARM, Region.TORSO_SKIN)).any()
+
+
+def test_two_legs_in_one_outline_are_parted():
+    regions = np.zeros((400, 120), np.uint8)
+    regions[:200, 30:90], regions[200:, 30:90] = Region.TOP, Region.TROUSERS
+    none = np.zeros(regions.shape, bool)
+    assert set(np.nonzero(between_legs(regions, none))[1]) == {60}
+    regions[200:, 50:] = 0  # one leg, seen from the side
+    assert not between_legs(regions, none).any()
+
+
+def test_wrinkles_move_to_a_wider_garment_and_a_strap_does_not():
+    picture, mask = np.full((120, 100, 3), 120, np.uint8), np.zeros((120, 100), bool)
+    mask[10:110, 20:80], picture[:, 34:37], picture[:, 62:67] = True, 95, (200, 20, 20)
+    wider = np.zeros((200, 160), bool)
+    wider[20:180, 20:140] = True
+    light = wrinkles.laid(wrinkles.lifted(picture, mask), wider)[100]
+    assert light.argmin() == pytest.approx(51, abs=3) and light.min() < -0.1
+    assert np.abs(light[100:120]).max() < 0.02
+
+
+def test_drawn_buttons_are_sewn_on_and_dots_are_not(model):
+    suit = model.layout(DRAWINGS["suit"])
+    buttons = find_buttons(suit.regions, suit.lines)
+    assert len(buttons) >= 2
+    picture = np.asarray(model.generate(suit, wear={"outer": "ivory"}).convert("L"))
+    assert suit.frame.crop(picture, suit.lines.shape)[buttons[0]].mean() < 170
+    dots = np.zeros(suit.lines.shape, np.uint8)
+    dots[100:300:20, 100:160:20] = 1
+    assert not find_buttons(np.full_like(dots, Region.DRESS), cv2.dilate(dots, np.ones((6, 6))) > 0)
+
+
+@pytest.mark.parametrize("colour", [(250, 250, 250), (255, 0, 0), (0, 0, 0)])
+def test_light_shows_on_cloth_of_any_colour(colour):
+    dim, usual, bright = exposed(np.float32([colour] * 3), np.float32([[0.8], [1], [1.4]])).sum(1)
+    assert dim <= usual < bright < 3 * 255 and bright - dim > 30
+
+
+def test_stick_limbs_get_a_build_that_tapers():
+    regions = render(Figure(Body(heads=7.5, novice=1), outfit=Outfit(skirt=Skirt(4.4)))).regions
+    drawn = Layout(regions, regions < 0, Frame(0, 0, 512, 256, (512, 256)))
+    before, after = ((plausible(drawn, f).regions == Region.LEG).sum(1) for f in (1, 0))
+    top, *_, bottom = np.flatnonzero(before)
+    assert after[top + 20] > 1.4 * after[bottom - 15] and after.sum() > 1.4 * before.sum()
+
+
+def test_drawn_hair_covers_a_forehead_without_moving_the_brows():
+    theirs, drawn = head_with_forehead(44), head_with_forehead(44)
+    drawn[:58, :122][drawn[:58, :122] == Region.FACE] = Region.HAIR
+    face = Face.cut_from(
+        np.uint8(np.dstack([2 * np.indices(theirs.shape)[0].clip(0, 127)] * 3)), theirs
+    )
+    fitted = fit(face, drawn)
+    assert fitted.regions[52, 118] == Region.HAIR and fitted.regions[52, 134] == Region.FACE
+    upper = slice(round(0.45 * len(face.picture)))
+    assert np.abs(fitted.face.picture.astype(int) - face.picture)[upper].max() <= 4

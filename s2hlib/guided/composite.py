@@ -3,7 +3,7 @@
 Light changes slowly across a body, so it can be predicted small. Detail is copied, not predicted.
 """
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
 
 import cv2
@@ -11,6 +11,8 @@ import numpy as np
 from scipy import ndimage
 
 from s2hlib.frame import Size, resize
+from s2hlib.guided.buttons import sew
+from s2hlib.guided.face import FEATURES
 from s2hlib.guided.head import Fitted
 from s2hlib.guided.textures import Box, draped, strands, stretched, sunglasses
 from s2hlib.guided.wardrobe import Look
@@ -31,6 +33,7 @@ def composite(
     regions: np.ndarray,
     looks: Mapping[Region, Look],
     fitted: Fitted | None,
+    buttons: Sequence[np.ndarray],
     size: Size,
     seed: int,
 ) -> np.ndarray:
@@ -69,12 +72,16 @@ def composite(
             picture[box.here] += pixels
             covered[box.here] += alpha
     picture /= _thrice(np.maximum(covered, 1e-6))
+    for button in buttons:
+        sew(picture, button)
     if fitted:
         frame = fitted.box.scaled(size)
         here = frame.on_canvas
         alpha = cv2.resize(fitted.alpha, size[::-1])[here][..., None]
         photo = resize(fitted.face.picture, (frame.height, frame.width))[frame.inverse().on_canvas]
-        picture[here] += alpha * (photo - picture[here])
+        shadow = cv2.erode(np.exp(light * np.isin(regions, FEATURES)), np.ones((3, 3)))
+        shadow = cv2.resize(shadow, size[::-1])[here][..., None]
+        picture[here] += alpha * (photo * shadow - picture[here])
     glasses = regions == Region.GLASSES
     if glasses.any() and not (fitted and (fitted.face.regions == Region.GLASSES).any()):
         box = Box.around(glasses, size)

@@ -33,7 +33,7 @@ def folds(regions: np.ndarray, seed: int) -> np.ndarray:
     for slant in (-0.6, 0.5):
         patch = _ramp(_noise(rng, x / 34, y / 34), -0.5, 1.0)
         creases += patch * _crests(_noise(rng, (y + slant * x + bend) / 7, (x - slant * y) / 34))
-    creases *= (1 - 0.8 * broad * _ramp(depth, 6, 24)) * (1 - 0.8 * loose)
+    creases *= (1 - 0.8 * broad * _ramp(depth, 6, 24)) * (1 - hanging * _ramp(level, 0.38, 0.5))
     # Above the waist, long soft folds run in from the shoulders.
     inwards = np.tanh((x - x[cloth].mean()) / 25) * np.minimum(level - 0.45, 0) * 0.22 * len(rows)
     drape = _crests(_noise(rng, (x + inwards + bend) / 12, y / 70))

@@ -29,8 +29,11 @@ class Fitted(NamedTuple):
     alpha: np.ndarray  # float: how much of the final picture is the photo
 
 
-def fit(face: Face, drawn: np.ndarray) -> Fitted | None:
-    """Put a face on the head of a layout (H, W). None if the figure is seen from behind."""
+def fit(face: Face, drawn: np.ndarray, own_hair: bool = True) -> Fitted | None:
+    """Put a face on the head of a layout (H, W). None if the figure is seen from behind.
+
+    Without `own_hair`, all of the hair is left to be painted.
+    """
     if (pose := pose_of(drawn)) is None:
         return None
     if pose.turn * face.pose.turn < 0 and min(abs(pose.turn), abs(face.pose.turn)) > 0.03:
@@ -40,16 +43,19 @@ def fit(face: Face, drawn: np.ndarray) -> Fitted | None:
     if (glasses := drawn == Region.GLASSES).any():  # they and the eyes meet halfway
         gap = float(np.nonzero(glasses)[0].mean()) + 0.5 - (pose.chin - eyes * size)
         shift = float(np.clip(gap / 2, -0.08 * size, 0.08 * size))
-        pose, glasses = (
-            pose._replace(chin=pose.chin + shift),
-            np.roll(glasses, round(shift - gap), 0),
-        )
+        pose = pose._replace(chin=pose.chin + shift)
     box = pose.box(size, drawn.shape)
     if not bald:
         face = eased(face, np.isin(box.cut(drawn), FEATURES), eyes)
     moved = box.paste_labels(face.regions)
-    regions = _reshaped(drawn, moved, bald)
-    new = np.isin(regions, FEATURES)
+    # Drawn hair may hang over a forehead and temples, but not over the eyes and brows.
+    y, x = np.ogrid[: len(drawn), : drawn.shape[1]]
+    up, across = (pose.chin - y) / size - eyes, (x + 0.5 - pose.middle) / size
+    fringe = (up > 0) & ((up / 0.24) ** 3 + np.abs(across / 0.46) ** 3 > 1)
+    covered = fringe & (drawn == Region.HAIR) & (moved == Region.FACE)
+    regions = _reshaped(drawn, np.where(covered, Region.BACKGROUND, moved).astype(np.uint8), bald)
+    if not (new := np.isin(regions, FEATURES)).any():
+        return None
 
     # The photo's hair and neck fade into the painted ones, over a fraction of the face's size.
     away = cv2.distanceTransform((~new).astype(np.uint8), cv2.DIST_L2, 3) / size
@@ -59,9 +65,17 @@ def fit(face: Face, drawn: np.ndarray) -> Fitted | None:
     fade = 2 if bald else 2 + 10 * away  # pixels
     alpha = np.clip(1.3 - away / reach, 0, 1) * np.clip((depth - 0.5) / fade, 0, 1)
     known = cv2.erode(new.astype(np.uint8), np.ones((3, 3), np.uint8)) > 0
-    if not (moved == Region.GLASSES).any():
-        regions[glasses] = Region.GLASSES
-    return Fitted(face, box, regions, known, np.maximum(alpha, known).astype(np.float32))
+    if glasses.any() and not (moved == Region.GLASSES).any():
+        regions[_worn(glasses, new, pose.chin - eyes * size)] = Region.GLASSES
+    alpha *= own_hair | (regions != Region.HAIR)
+    return Fitted(face, box, regions, known, np.maximum(alpha, _hairline(regions, moved, known)))
+
+
+def _hairline(regions: np.ndarray, moved: np.ndarray, known: np.ndarray) -> np.ndarray:
+    """The least share (H, W) of the photo: all of the `known` pixels, fading out under the hair."""
+    head = np.isin(regions, (*FEATURES, Region.HAIR)) & np.isin(moved, (*FEATURES, Region.HAIR))
+    reach = cv2.GaussianBlur(cv2.dilate(np.float32(known), np.ones((5, 5))), (0, 0), 0.8)
+    return np.maximum(known, reach * cv2.erode(np.float32(head), np.ones((3, 3))))
 
 
 def eased(face: Face, outline: np.ndarray, eyes: float) -> Face:
@@ -75,15 +89,14 @@ def eased(face: Face, outline: np.ndarray, eyes: float) -> Face:
         points = (np.stack([centre + steps * down, steps * across]) / SPAN + 0.5) * len(mask) - 0.5
         return (steps * ndimage.map_coordinates(mask, points, order=0)).max(0)
 
-    rigid = (
-        (down / np.where(down < 0, 0.45 * eyes + 0.13, 0.25)) ** 4 + (across / 0.3) ** 4
-    ) ** -0.25
+    tall, wide = np.where(down < 0, 0.45 * eyes + 0.16, 0.25), np.where(down < 0, 0.35, 0.3)
+    rigid = ((down / tall) ** 4 + (across / wide) ** 4) ** -0.25
     rigid = np.maximum(rigid, radii(face.regions == Region.GLASSES))
     rim = np.maximum(radii(np.isin(face.regions, FEATURES)) - rigid, 0.01)
     move = np.clip(radii(outline) - rigid, GIVE[0] * rim, GIVE[1] * rim) - rim
     sideways = 0.14 * np.clip(1 - 2.5 * abs(face.pose.turn), 0.2, 1)  # a profile is a feature
     most = np.interp(down, [-0.8, -0.4, 0.3, 0.7], [0.3, sideways, sideways, 0.04])  # so is a jaw
-    move = np.clip(move, -most, most)
+    move = np.clip(move, -most * np.clip(1 + 4 * down, 0, 1), most)  # squeezed brows look sad
     rigid, rim, move = ndimage.gaussian_filter1d([rigid, rim, move], 3, mode="wrap")
 
     side = len(face.regions)
@@ -99,6 +112,18 @@ def eased(face: Face, outline: np.ndarray, eyes: float) -> Face:
         picture=cv2.remap(face.picture, x, y, cv2.INTER_CUBIC, borderMode=cv2.BORDER_REPLICATE),
         regions=cv2.remap(face.regions, x, y, cv2.INTER_NEAREST),
     )
+
+
+def _worn(glasses: np.ndarray, face: np.ndarray, eyes: float) -> np.ndarray:
+    """Drawn glasses (H, W), moved and resized to cross a face at the row of its `eyes`."""
+    left, top, width, height = cv2.boundingRect(glasses.astype(np.uint8))
+    start, _, span, _ = cv2.boundingRect(face[: round(eyes) + 3].astype(np.uint8))
+    across, down = 0.94 * span / width, np.clip(height, 0.28 * span, 0.42 * span) / height
+    move = [
+        [across, 0, start + span / 2 - across * (left + width / 2) + (across - 1) / 2],
+        [0, down, eyes - down * (top + height / 2) + (down - 1) / 2],
+    ]
+    return cv2.warpAffine(np.float32(glasses), np.array(move), glasses.shape[::-1]) > 0.5
 
 
 def _size(face: Face, pose: Pose, drawn: np.ndarray, bald: bool) -> float:

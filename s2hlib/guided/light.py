@@ -19,7 +19,7 @@ from s2hlib.strokes import borders
 LEGS = (Region.LEG, Region.LEGWEAR, Region.TROUSERS, Region.SHOE)
 BARE = np.isin(np.arange(len(Region)), SKIN)
 _GLOSS = {Region.HAIR: 0.3, Region.SHOE: 0.3, Region.BAG: 0.25, Region.BELT: 0.25}
-GLOSS = np.float32([_GLOSS.get(region, 0.09 * (region in SKIN)) for region in Region])
+GLOSS = np.array([_GLOSS.get(region, 0.09 * (region in SKIN)) for region in Region], np.float32)
 
 
 def figure_light(
@@ -34,14 +34,16 @@ def figure_light(
     drawn = thin(lines[:, here] & ~face) > 0
 
     # A body is a bundle of upright tubes, so a hem does not hold it down as a side seam does.
-    upright = np.square(np.square(relief.normals(np.float32(drawn | edges))[1]))
+    upright = np.square(np.square(relief.normals((drawn | edges).astype(np.float32))[1]))
     held = upright * (0.3 * edges + np.where(skin, 0.5, 0.04) * drawn)
-    stiffness = np.float32(4 * (regions == 0) + held + 0.1 * between_legs(regions, drawn))
-    light = relief.roundness(stiffness, GLOSS[regions]) + relief.overlaps(regions)
+    stiffness = (4 * (regions == 0) + held + 0.1 * between_legs(regions, drawn)).astype(np.float32)
+    shadows = relief.overlaps(regions)
+    light = relief.roundness(stiffness, GLOSS[regions]) + shadows
     light += relief.creases(drawn, edges) * np.where(skin | (regions == Region.HAIR), 0.45, 1)
     light += np.log(fingers(regions, drawn))
 
-    ruled = np.log(folds(regions, seed))
+    undrawn = 1 - (20 * cv2.blur(np.float32(drawn), (31, 31))).clip(0, 0.7)
+    ruled = np.log(folds(regions, seed)) * undrawn
     for region, look in looks.items():
         if region in SKIN or not (mask := regions == region).any():
             continue
@@ -51,7 +53,9 @@ def figure_light(
         light[mask] -= light[mask].mean()
     if skin.any():
         light[skin] -= np.quantile(light[skin], 0.55)
-    whole[:, here] = light * ~face
+    # A face comes with its photo's light, and lacks only the shade of its new hair or hat.
+    hair = cv2.GaussianBlur(np.float32(regions == Region.HAIR), (0, 0), 1.5)
+    whole[:, here] = np.where(face, 0.25 * shadows.clip(max=0) - 0.5 * hair, light)
     return whole
 
 

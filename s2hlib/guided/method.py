@@ -11,6 +11,7 @@ from s2hlib.errors import InputError
 from s2hlib.fabric import Fabric
 from s2hlib.frame import Size
 from s2hlib.guided import face, head, wardrobe
+from s2hlib.guided.buttons import find_buttons
 from s2hlib.guided.composite import composite
 from s2hlib.guided.light import figure_light
 from s2hlib.guided.shading import shade
@@ -49,7 +50,7 @@ class GuidedMethod:
         seed: int,
     ) -> np.ndarray:
         """The person in the layout's frame, uint8 (*size, 3)."""
-        owner, fitted = self.fitted_face(layout, reference, seed, wear.get(Region.FACE))
+        owner, fitted = self.fitted_face(layout, reference, seed, wear)
         regions = fitted.regions if fitted else layout.regions
 
         sources: dict[Region, Reference | Fabric] = {}
@@ -59,27 +60,27 @@ class GuidedMethod:
         sources |= dict.fromkeys((*SKIN, Region.GLASSES), owner)
         sources[Region.HAIR] = reference or owner
         looks = wardrobe.dress(regions, {**sources, **wear}, scale)
-        if fitted and wear.get(Region.HAIR, sources[Region.HAIR]) is not owner:
-            fitted = fitted._replace(alpha=fitted.alpha * (regions != Region.HAIR))
 
-        networks, lines = (self.renderer, self.retoucher), layout.lines
+        networks, buttons = (self.renderer, self.retoucher), find_buttons(regions, layout.lines)
+        lines = layout.lines & ~np.any(buttons, 0)
         with ThreadPoolExecutor(1) as beside:  # small networks leave a core idle half of the time
             light = beside.submit(figure_light, regions, lines, looks, seed)
             painted = shade(networks, regions, lines, looks, fitted, seed)
-        return composite(painted, light.result(), regions, looks, fitted, size, seed)
+        return composite(painted, light.result(), regions, looks, fitted, buttons, size, seed)
 
     def fitted_face(
         self,
         layout: Layout,
         reference: Reference | None,
         seed: int,
-        asked: Reference | Fabric | None = None,
+        wear: Mapping[Region, Reference | Fabric],
     ) -> tuple[Reference, head.Fitted | None]:
         """Whose face and skin the picture has, and that face on the drawn head.
 
-        It is the face `asked` for, else the reference's if that shows, else a stranger's.
+        It is the face in `wear`, else the reference's if that shows, else a stranger's.
         """
-        if asked is not None:
+        hair = wear.get(Region.HAIR, reference or wear.get(Region.FACE))
+        if (asked := wear.get(Region.FACE)) is not None:
             if isinstance(asked, Fabric) or face.pose_of(asked.regions) is None:
                 raise InputError("wear face: that picture shows no face")
             reference = asked
@@ -87,4 +88,4 @@ class GuidedMethod:
         if reference is None or piece is None:
             reference = stranger(self.head_generator, seed, reference)
             piece = face.face_of(reference)
-        return reference, head.fit(piece, layout.regions) if piece else None
+        return reference, head.fit(piece, layout.regions, hair is reference) if piece else None

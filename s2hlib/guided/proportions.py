@@ -41,14 +41,22 @@ def _with_flesh(layout: Layout, limb: Region, height: int, strength: float) -> L
         return layout
     y, x = np.nonzero(thin(mask))
     drawn = across[y, x]
+    left = x < np.median(np.nonzero(regions)[1])
     if limb == Region.ARM:
         rest = (regions > 0) & (regions != limb)
         away = cv2.distanceTransform((~rest).astype(np.uint8), cv2.DIST_L2, 3)[y, x]
-        left = x < np.median(np.nonzero(regions)[1])
         along = np.where(left, away[left].max(initial=0), away[~left].max(initial=0)) - away
     else:
         along = np.flatnonzero(regions.any(1))[-1] - y
+    if np.ptp(along) < 0.09 * height:  # a hand or an ankle, and no more
+        return layout
     slim = height * np.interp(along / height, *BUILD[limb])
+    if limb == Region.ARM:  # fingers share the width of a hand
+        band = 2 * (along // 6).astype(int) + left
+        slim /= np.where(along < 0.09 * height, np.maximum(np.bincount(band)[band] / 6, 1) ** 2, 1)
+    else:  # and two legs stay apart
+        apart = np.array([np.ptp(x[y == row]) for row in y])
+        slim = np.where(apart > 2 * drawn, np.minimum(slim, apart - 2), slim)
     widths, flesh = drawn + strength**0.5 * np.maximum(slim - drawn, 0), np.zeros_like(mask)
     for column, row, width in zip(x.tolist(), y.tolist(), widths, strict=True):
         cv2.circle(flesh, (4 * column, 4 * row), round(2 * width - 2), 1, -1, shift=2)

@@ -4,6 +4,8 @@ Light is given as the logarithm (H, W) of a brightness factor, so that its parts
 are in pixels of the layout, and directions are given down and then across.
 """
 
+from itertools import product
+
 import cv2
 import numpy as np
 
@@ -18,14 +20,14 @@ _LAYERS = (
 LAYER = np.array([_LAYERS.split().index(region.name) for region in Region], np.uint8)
 # A fold in cross-section, as smudges: each one's offset towards the light, blur and brightness.
 FOLD = ((2.2, 1.8, 0.3), (0.9, 0.6, 0.3), (-0.5, 0.6, -0.75), (-2.2, 1.4, -0.7), (-5.5, 3.0, -0.9))
-_NEIGHBOURS = np.float32([[0, 1, 0], [1, 0, 1], [0, 1, 0]])
+_NEIGHBOURS = np.array([[0, 1, 0], [1, 0, 1], [0, 1, 0]], np.float32)
 
 
 def inflated(stiffness: np.ndarray) -> np.ndarray:
     """The height (H, W) of a balloon that is held down where `stiffness` (H, W) is high.
 
     Its square u solves ∇²u = stiffness · u - 2, so a strip with stiff sides becomes a half tube.
-    Jacobi's iteration finds it on a coarse grid first, since news travels one cell at a step.
+    Jacobi's iteration comes near it on coarse grids first, since news travels a cell at a step.
     """
     height, width = stiffness.shape
     u = np.zeros((1, 1), np.float32)
@@ -39,7 +41,7 @@ def inflated(stiffness: np.ndarray) -> np.ndarray:
     return np.sqrt(u)
 
 
-def roundness(stiffness: np.ndarray, gloss: np.ndarray) -> np.ndarray:
+def roundness(stiffness: np.ndarray, gloss: np.ndarray | float) -> np.ndarray:
     """Lambert's law on the `inflated` figure in a bright room, and a highlight of some `gloss`."""
     height = cv2.GaussianBlur(inflated(stiffness), (0, 0), 1.2)
     down, across = cv2.Sobel(height, -1, 0, 1) / 8, cv2.Sobel(height, -1, 1, 0) / 8
@@ -99,15 +101,16 @@ def _centres(ink: np.ndarray, y: np.ndarray, x: np.ndarray, reach: int) -> np.nd
 
 def overlaps(regions: np.ndarray) -> np.ndarray:
     """The shadows of a chin on a neck, a lapel on a shirt, and a hem on whatever lies under it."""
-    layer = LAYER[regions] * (regions > 0)
-    shadow, arms = np.zeros(regions.shape, np.float32), regions == Region.ARM
-    layer[(regions == Region.TORSO_SKIN) & (cv2.blur(np.float32(arms), (19, 19)) > 0)] = LAYER[
-        Region.ARM
-    ]  # a bare shoulder has no seam
-    for reach in (1, 2, 4, 7):
-        for down, across in ((1, 0), (0.8, 0.8), (0, 0.7), (0.3, -0.4)):
-            shift = round(reach * down), round(reach * across)
-            shadow += np.roll(layer, shift, (0, 1)) > layer
-    under = np.roll(layer, (-2, -2), (0, 1))
-    lip = np.float32((under > 0) & (under < layer))
-    return cv2.GaussianBlur(0.16 * lip - 0.9 / 16 * shadow, (0, 0), 0.8)
+    layer, bare = LAYER[regions] * (regions > 0), np.isin(regions, (Region.ARM, Region.TORSO_SKIN))
+
+    def beyond(down: float, across: float) -> tuple[np.ndarray, np.ndarray]:
+        """The layer so far up and to the left, and whether it counts: a shoulder has no seam."""
+        other, also = (np.roll(x, (round(down), round(across)), (0, 1)) for x in (layer, bare))
+        return other, (other > 0) & ~(bare & also)
+
+    under, counts = beyond(-2, -2)
+    light = np.float32(0.16) * (counts & (under < layer))  # the lit lip of the upper layer
+    for reach, (down, across) in product((1, 2, 4, 7), ((1, 0), (0.8, 0.8), (0, 0.7), (0.3, -0.4))):
+        over, counts = beyond(reach * down, reach * across)
+        light -= np.float32(0.056) * (counts & (over > layer))
+    return cv2.GaussianBlur(light, (0, 0), 0.8)

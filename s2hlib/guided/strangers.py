@@ -14,11 +14,11 @@ CANDIDATES = 6
 TRUNCATION = 0.7
 # Skin and hair, by the seed. The generator's own heads all drift towards CCP's average.
 COLOURINGS = (
-    ((194, 146, 120), (74, 46, 32)),
+    ((188, 138, 112), (74, 46, 32)),
     ((140, 92, 66), (30, 24, 24)),
-    ((204, 160, 136), (164, 126, 82)),
+    ((198, 150, 124), (164, 126, 82)),
     ((184, 136, 106), (36, 28, 26)),
-    ((202, 154, 132), (122, 62, 36)),
+    ((196, 144, 120), (122, 62, 36)),
     ((170, 118, 86), (50, 34, 28)),
     ((108, 70, 52), (26, 22, 22)),
 )
@@ -39,14 +39,13 @@ def stranger(generator: Generator, seed: int, kin: Reference | None = None) -> R
         return abs(pose.turn) + 5 * covered / pose.area if pose else np.inf
 
     best = int(np.argmin([awkwardness(regions) for regions in maps]))
-    head = Reference(on_white(people)[best], maps[best])
-    skin, hair = np.float32(COLOURINGS[seed % len(COLOURINGS)]) / 127.5
+    inside = cv2.erode(np.uint8(maps[best] > 0), np.ones((5, 5)))  # the rim fades into white
+    head = Reference(on_white(people)[best], maps[best] * inside)
+    skin, hair = np.array(COLOURINGS[seed % len(COLOURINGS)]) / 127.5
     if kin is not None and kin.shows(Region.ARM):
         skin = kin.cues[Region.ARM, :3] + 1
     tints = np.ones((len(Region), 3), np.float32)
     tints[list(SKIN)] = skin / (head.cues[Region.FACE, :3] + 1)
     tints[Region.HAIR] = hair / (head.cues[Region.HAIR, :3] + 1)
-    # A tint scales the darks as asked, and leaves room for the highlights.
-    tint, levels = cv2.GaussianBlur(tints[head.regions], (0, 0), 0.8), head.photo / np.float32(255)
-    tinted = np.where(tint < 1, levels * tint, 1 - (1 - levels) ** (tint**1.3))
-    return Reference(np.uint8(255 * tinted), head.regions)
+    tinted = head.photo * cv2.GaussianBlur(tints[head.regions], (0, 0), 1.5)
+    return Reference(tinted.clip(0, 255).astype(np.uint8), head.regions)

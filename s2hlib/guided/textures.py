@@ -121,7 +121,7 @@ def _as_tall(shoe: np.ndarray, size: tuple[int, ...]) -> np.ndarray:
         return shoe[-rows:]
     plain = np.median(shoe, (0, 1))
     own = np.clip(np.arange(len(shoe)) / (0.3 * len(shoe)), 0, 1)[:, None, None]
-    return np.float32(plain + np.pad(own * (shoe - plain), ((rows - len(shoe), 0), (0, 0), (0, 0))))
+    return plain + np.pad(own * (shoe - plain), ((rows - len(shoe), 0), (0, 0), (0, 0)))
 
 
 def _shoes(mask: np.ndarray) -> np.ndarray:
