@@ -134,7 +134,7 @@ EXPERIMENTS: dict[str, Experiment] = {
     "cuts": Experiment(lambda r: cuts.evaluate(r.model, r.sheets)),
     "speed": Experiment(lambda r: speed.evaluate(r.model)),
     "tuning": _of_references(partial(_tuning, ["cloth"])),
-    "tuning-variants": _of_references(partial(_tuning, list(VARIANTS)), count=4),
+    "tuning-variants": _of_references(partial(_tuning, list(VARIANTS)), count=3),
     "tuning-speed": Experiment(lambda r: tuning.speed(r.model)),
     "reconstruction": _of_references(
         lambda r: tuning.reconstruction(r.model, r.numbers[: r.count], r.sheet)
