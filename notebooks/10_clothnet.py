@@ -410,12 +410,13 @@ check(accuracy, measures.table_row(counts)["accuracy"])
 
 # %% tags=["exercise"]
 def straight_through(soft):
-    return soft
+    return None
 
 
 def value_and_gradient(function):
     soft = torch.tensor([0.2, 0.7], requires_grad=True)
-    result = function(soft)
+    if (result := function(soft)) is None:
+        return None
     return torch.cat([result, *torch.autograd.grad(result.sum(), soft)])
 
 

@@ -188,9 +188,10 @@ curves({"Winograd against direct": [np.nan, *errors]}, "outputs in a tile", "log
 # pixels, where the direct way needs 288.
 #
 # Three plainer savings go with it. Tensors are stored *channels-last*, so that a pixel's channels
-# lie side by side. Noise and activation work in place. And tuning keeps the frozen early layers'
-# output (`Generator.begin`). Fast code is easy to get subtly wrong, so the slow form stays in the
-# library as an *oracle*, which the tests compare with:
+# lie side by side. A layer works in strips, and each gets its noise and activation while it is
+# still in the CPU's cache. And tuning keeps the frozen early layers' output (`Generator.begin`).
+# Fast code is easy to get subtly wrong, so the slow form stays in the library as an *oracle*, which
+# the tests compare with:
 
 # %%
 source(textbook.styled_conv)

@@ -113,7 +113,7 @@ def _eight_bits(image: Image.Image) -> Image.Image:
 def _flattened(image: Image.Image) -> Image.Image:
     """On white; but white lines, which would vanish there, on black."""
     seen = Image.alpha_composite(Image.new("RGBA", image.size, "white"), image)
-    if np.asarray(seen).min() > 235 and 0 < np.mean(image.getchannel("A")) < 64:
+    if np.asarray(seen).min() > 235 and 0 < np.asarray(image)[..., 3].mean() < 64:
         return Image.alpha_composite(Image.new("RGBA", image.size, "black"), image)
     return seen
 

@@ -22,7 +22,7 @@ NOT_A_DRESS = [r for r in Region if STROKE_OF[r] == Stroke.GARMENT and r != Regi
 
 def region_image(regions: np.ndarray) -> Image.Image:
     """Regions (H, W) as a palette image, which is read back as it is, also after editing."""
-    return images.paletted(regions, np.vstack([np.uint8(MARK), REGION_COLOURS[1:]]))
+    return images.paletted(regions, np.vstack([np.array(MARK, np.uint8), REGION_COLOURS[1:]]))
 
 
 def as_region_map(picture: np.ndarray) -> np.ndarray | None:

@@ -73,7 +73,7 @@ def test_own_photos_are_labelled_and_a_bad_one_is_skipped(photo, tmp_path, caplo
     (tmp_path / "mine").mkdir()
     shutil.copy(photo, tmp_path / "mine" / "good.png")
     (tmp_path / "mine" / "bad.jpg").write_text("no")
-    assert main(["data", str(tmp_path / "mine"), "-o", str(tmp_path / "packed")]) == 0
+    assert main(["data", str(tmp_path / "mine"), "-o", str(tmp_path / "packed")]) == 1
     assert "bad.jpg" in caplog.text
     bodies = People.load(tmp_path / "packed", "bodies")
     assert bodies.pictures.shape == (1, 512, 256, 3)

@@ -12,7 +12,7 @@ from tqdm import tqdm
 from s2hlib import images
 from s2hlib.cli import clothnet
 from s2hlib.cli.batch import generate_folder
-from s2hlib.errors import InputError, check_range
+from s2hlib.errors import InputError
 from s2hlib.outfits import as_separates
 from s2hlib.pipeline import Sketch2Human
 from s2hlib.tuning.reconstruction import Reconstruction
@@ -140,18 +140,10 @@ def bench(arguments: Namespace) -> None:
 
 def evaluate(arguments: Namespace) -> None:
     """`s2h evaluate`."""
-    from s2hlib.cli import evaluate as comparisons
-    from s2hlib.experiments.report import report
+    from s2hlib.cli.evaluate import check, evaluate
 
-    comparisons.check(arguments)
-    model = Sketch2Human.load(arguments.models, generator=arguments.generator)
-    if arguments.name in comparisons.COUNTS:
-        comparisons.evaluate(model, arguments)
-        return
-    arguments.count = arguments.count or 8
-    check_range("count", arguments.count, 1, 20)
-    places = arguments.output, arguments.sheets
-    print(report(model, arguments.name, arguments.split, *places, count=arguments.count))
+    check(arguments)
+    evaluate(Sketch2Human.load(arguments.models, generator=arguments.generator), arguments)
 
 
 def study(arguments: Namespace) -> None:
