@@ -54,8 +54,7 @@ def fit(face: Face, drawn: np.ndarray, own_hair: bool = True) -> Fitted | None:
     fringe = (up > 0) & ((up / 0.24) ** 3 + np.abs(across / 0.46) ** 3 > 1)
     covered = fringe & (drawn == Region.HAIR) & (moved == Region.FACE)
     regions = _reshaped(drawn, np.where(covered, Region.BACKGROUND, moved).astype(np.uint8), bald)
-    if not (new := np.isin(regions, FEATURES)).any():
-        return None
+    new = np.isin(regions, FEATURES)
 
     # The photo's hair and neck fade into the painted ones, over a fraction of the face's size.
     away = cv2.distanceTransform((~new).astype(np.uint8), cv2.DIST_L2, 3) / size
