@@ -1,12 +1,12 @@
-"""Picking one person out of a region map that may show several."""
+"""Picking one person out of a region map that may show several, or nobody fit to use."""
 
 from itertools import pairwise
 
 import cv2
 import numpy as np
 
-from s2hlib.errors import NoPersonError
-from s2hlib.labels import GARMENTS, SKIN, Region
+from s2hlib.errors import InputError, NoPersonError
+from s2hlib.labels import GARMENTS, HEAD, SKIN, Region
 
 BYSTANDER = 0.2  # a figure with less than this share of the largest one's area is background
 
@@ -59,3 +59,21 @@ def _is_dressed(regions: np.ndarray) -> bool:
     dressed = counts[list(GARMENTS)].sum() > 0.1 * total
     bare = counts[[*SKIN, Region.HAIR]].sum() > 0.01 * total
     return bool(dressed and bare and total > 0.002 * regions.size)
+
+
+def check_photographed(picture: np.ndarray, regions: np.ndarray, name: str) -> None:
+    """Refuse a figure whose skin, clothes and backdrop are all one colour: that of the paper."""
+    picture, regions = picture[::3, ::3], regions[::3, ::3]
+    parts = (picture[np.isin(regions, kinds)] for kinds in (SKIN, GARMENTS, Region.BACKGROUND))
+    colours = [np.median(pixels, 0) for pixels in parts if len(pixels)]
+    if np.ptp(colours, axis=0).max() < 6:
+        raise NoPersonError(f"{name}: no person found, only a line drawing; use a photo")
+
+
+def check_upright(regions: np.ndarray, name: str) -> None:
+    """Refuse a figure whose head is beside its clothes, or below them."""
+    head, clothes = (np.argwhere(np.isin(regions[::3, ::3], kinds)) for kinds in (HEAD, GARMENTS))
+    if len(head) > 0.02 * len(clothes) > 0:
+        down, across = np.median(clothes, 0) - np.median(head, 0)
+        if down < 0.5 * abs(across):
+            raise InputError(f"{name}: the person is sideways or upside down; turn the photo")

@@ -28,8 +28,10 @@ def resize_labels(labels: np.ndarray, size: Size, smooth: float = 0.0) -> np.nda
     for label in np.flatnonzero(np.bincount(labels.ravel())):
         mask = (labels == label).astype(np.uint8) * 255
         share = resize(cv2.GaussianBlur(mask, (0, 0), smooth) if smooth else mask, size)
-        result[share > best] = label
-        np.maximum(best, share, out=best)
+        left, top, width, height = cv2.boundingRect(share)
+        near = np.s_[top : top + height, left : left + width]
+        np.copyto(result[near], np.uint8(label), where=share[near] > best[near])
+        np.maximum(best[near], share[near], out=best[near])
     return result
 
 

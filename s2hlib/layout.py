@@ -27,7 +27,7 @@ from s2hlib.maps import (
     region_image,
 )
 from s2hlib.nets.unet import UNet, UNetConfig
-from s2hlib.outfits import one_outfit, without_half_jacket
+from s2hlib.outfits import one_outfit, without_half_jacket, without_patches
 from s2hlib.strokes import inner
 
 NETWORK = UNetConfig(len(Stroke), len(Region), (32, 64, 96, 128, 128), 256)
@@ -87,7 +87,7 @@ def lay_out(network: UNet, strokes: np.ndarray) -> np.ndarray:
     belief = np.stack([cv2.resize(plane, strokes.shape[::-1]) for plane in coarse])
     possible = as_coloured(belief, strokes)
     regions = snap(one_outfit(possible), strokes)
-    return joined(without_half_jacket(regions))
+    return joined(without_patches(without_half_jacket(regions)))
 
 
 def as_coloured(belief: np.ndarray, strokes: np.ndarray) -> np.ndarray:

@@ -3,6 +3,7 @@
 from collections.abc import Iterable
 
 import numpy as np
+from scipy import ndimage
 
 from s2hlib.labels import GARMENTS, Region, region_named
 
@@ -18,6 +19,8 @@ OUTFITS = np.array(
 )
 # In log-likelihood per pixel. A stray sleeve makes no jacket, and few wear a dress over trousers.
 COSTS = 0.1 * OUTFITS.sum(1) + 0.25 * np.repeat([0, 0, 0, 1], 2)
+CLOTHES = (*GARMENTS, Region.LEGWEAR, Region.SCARF, Region.BAG)
+PATCH = 0.015  # of the figure
 
 
 def one_outfit(belief: np.ndarray) -> np.ndarray:
@@ -53,3 +56,17 @@ def without_half_jacket(regions: np.ndarray) -> np.ndarray:
     middle = np.median(np.nonzero(outer | (regions == inner))[1])
     left = (np.nonzero(outer)[1] < middle).mean()
     return regions if 0.15 < left < 0.85 else np.where(outer, np.uint8(inner), regions)
+
+
+def without_patches(regions: np.ndarray) -> np.ndarray:
+    """A scrap of one cloth with another all around it is a pocket or a fold, and no garment."""
+    regions, least = regions.copy(), PATCH * np.count_nonzero(regions)
+    for region in np.intersect1d(regions[::3, ::3], CLOTHES):
+        pieces, _ = ndimage.label(regions == region)
+        for index, span in enumerate(ndimage.find_objects(pieces), 1):
+            near = tuple(slice(max(axis.start - 1, 0), axis.stop + 1) for axis in span)
+            if (piece := pieces[near] == index).sum() < least:
+                around = regions[near][ndimage.binary_dilation(piece) & ~piece]
+                if around.size and np.isin(around, CLOTHES).mean() > 0.95:
+                    regions[near][piece] = np.bincount(around).argmax()
+    return regions

@@ -3,14 +3,15 @@
 import logging
 from dataclasses import dataclass
 
+import cv2
 import numpy as np
 import torch
 from torch import Tensor, nn
 
 from s2hlib import images
-from s2hlib.crowd import most_prominent
+from s2hlib.crowd import check_photographed, most_prominent
 from s2hlib.device import device_of, to_tensor
-from s2hlib.frame import Frame, Size, resize, resize_labels
+from s2hlib.frame import Frame, Size, resize
 from s2hlib.labels import HEAD, Region
 from s2hlib.nets.blocks import Residual, conv, scale_to
 from s2hlib.nets.dino import PATCH, Dino
@@ -20,6 +21,7 @@ from s2hlib.weights import Model, Models, place
 log = logging.getLogger("s2hlib")
 BODY, HEAD_VIEW = (448, 224), (224, 224)  # the sizes at which the parser looks
 WORKING_SIDE = 1280  # larger photos are parsed at this size
+FAINT = 0.1  # a probability of being someone that is worth a second look
 
 
 @dataclass(frozen=True)
@@ -70,20 +72,40 @@ class Parser:
 
     def __call__(self, photo: np.ndarray, name: str = "the photo") -> np.ndarray:
         """The region map (H, W) of the most prominent person in a photo (H, W, 3)."""
-        small = shrunk(photo)
-        regions, _ = self.parse(small, self.find(small, name), name)
-        return regions if small is photo else resize_labels(regions, photo.shape[:2])
+        box, regions = self.close_up(photo, name)
+        return regions if regions.shape == photo.shape[:2] else box.paste_labels(regions)
+
+    def close_up(self, photo: np.ndarray, name: str) -> tuple[Frame, np.ndarray]:
+        """A part of the photo that holds the person, and its regions, which may be coarser."""
+        small, size = shrunk(photo), (photo.shape[0], photo.shape[1])
+        box, frame = Frame(0, 0, *size, size), self.find(small, name)
+        if small is not photo and frame.height < WORKING_SIDE / 2:  # there is more to see
+            box = frame.scaled(size)
+            small = shrunk(box.cut(photo, 255))
+            frame = Frame(0, 0, len(small), small.shape[1], (len(small), small.shape[1]))
+        return box, self.parse(small, frame, name)[0]
 
     def find(self, photo: np.ndarray, name: str) -> Frame:
         """A first, rough look, for the frame around the most prominent person."""
+        size = photo.shape[0], photo.shape[1]
+        box, belief = Frame(0, 0, *size, size), self._glance(photo)
+        hint = 1 - belief[..., Region.BACKGROUND]
+        if hint.max() > FAINT and (hint > FAINT).mean() < 0.03:  # someone far away: look nearer
+            peak = np.unravel_index(cv2.GaussianBlur(hint, (0, 0), 3).argmax(), hint.shape)
+            y, x = (np.array(peak) + 0.5) * size / hint.shape
+            box = Frame.centred(y, x, min(1.3 * size[0], 0.45 * np.prod(size) ** 0.5), 1.3, size)
+            belief = self._glance(box.cut(photo, 255))
+        person, count = most_prominent(belief.argmax(2).astype(np.uint8), name)
+        if count > 1:
+            log.warning("%s: shows %d people; taking the most prominent", name, count)
+        return Frame.around(box.paste_labels(person))
+
+    def _glance(self, photo: np.ndarray) -> np.ndarray:
+        """`probabilities`, for a picture of any shape at about 400 patches."""
         height, width = photo.shape[:2]
         zoom = (400 / (height * width)) ** 0.5
         rows, columns = (PATCH * min(80, max(2, round(side * zoom))) for side in (height, width))
-        rough = self.probabilities(resize(photo, (rows, columns))).argmax(2).astype(np.uint8)
-        person, count = most_prominent(rough, name)
-        if count > 1:
-            log.warning("%s: shows %d people; taking the most prominent", name, count)
-        return Frame.around(resize_labels(person, (height, width)))
+        return self.probabilities(resize(photo, (rows, columns)))
 
     def parse(self, photo: np.ndarray, frame: Frame, name: str) -> tuple[np.ndarray, float]:
         """The regions of the person in `frame`, and the parser's mean confidence in them."""
@@ -102,6 +124,7 @@ class Parser:
             belief[head.on_canvas] = blended[head.inverse().on_canvas]
 
         regions, _ = most_prominent(on_edges(belief, view), name)
+        check_photographed(view, regions, name)
         confidence = float(belief.max(2)[regions > 0].mean())
         return frame.inverse().cut(regions), confidence
 

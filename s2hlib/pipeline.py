@@ -24,9 +24,10 @@ from s2hlib.guided.method import GuidedMethod
 from s2hlib.guided.proportions import plausible
 from s2hlib.guided.wardrobe import Wearable, colour_named, drawn_wishes
 from s2hlib.images import Source
-from s2hlib.labels import REGION_COLOURS, STROKE_COLOURS, STROKE_OF
+from s2hlib.labels import STROKE_COLOURS, STROKE_OF
 from s2hlib.latent import LatentMethod, on_white
 from s2hlib.layout import Layout, read_layout
+from s2hlib.maps import region_image
 from s2hlib.montage.method import MontageMethod
 from s2hlib.montage.portrait import face_in
 from s2hlib.nets.pix2pixhd import Pix2PixHD
@@ -264,7 +265,7 @@ class Sketch2Human:
         _, regions = self.parser.read(photo)
         if labels == "paper":
             return images.paletted(STROKE_OF[regions], STROKE_COLOURS)
-        return images.paletted(regions, REGION_COLOURS)
+        return region_image(regions)
 
     def sketch(self, photo: Source) -> Image.Image:
         """A photo's semantic sketch, in the paper's colours and the photo's framing."""

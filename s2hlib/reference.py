@@ -8,13 +8,13 @@ import numpy as np
 import torch
 from torch import Tensor
 
+from s2hlib.crowd import check_upright
 from s2hlib.data.people import align
 from s2hlib.device import one_hot, to_tensor
-from s2hlib.errors import NoPersonError
 from s2hlib.fabric import Fabric, from_photo, wrinkles
 from s2hlib.frame import Frame, Size, resize
-from s2hlib.labels import GARMENTS, SKIN, Region
-from s2hlib.parsing import Parser, shrunk
+from s2hlib.labels import Region
+from s2hlib.parsing import Parser
 from s2hlib.statistics import colour_cues, donors, with_stand_ins
 
 TALLEST = 2800  # pixels of frame that are kept from a larger photo
@@ -33,11 +33,9 @@ class Reference:
     @classmethod
     def find(cls, parser: Parser, photo: np.ndarray, name: str) -> "Reference":
         """The most prominent person in a photo. Errors call it `name`."""
-        small = shrunk(photo)
-        regions = parser(small, name)
-        if _is_outline(small[::3, ::3], regions[::3, ::3]):
-            raise NoPersonError(f"{name}: no person found, only a line drawing; use a photo")
-        return cls.cut_from(photo, regions)
+        box, regions = parser.close_up(photo, name)
+        check_upright(regions, name)
+        return cls.cut_from(box.cut(photo, 255), regions)
 
     @classmethod
     def cut_from(cls, photo: np.ndarray, regions: np.ndarray) -> "Reference":
@@ -107,10 +105,3 @@ class Reference:
             mask = shares > 0.5 * shares.max()
             self._wrinkles[donor] = wrinkles.lifted(resize(self.photo, mask.shape), mask)
         return self._wrinkles[donor]
-
-
-def _is_outline(picture: np.ndarray, regions: np.ndarray) -> bool:
-    """Whether skin, clothes and backdrop are all one colour: that of the paper."""
-    parts = (picture[np.isin(regions, kinds)] for kinds in (SKIN, GARMENTS, Region.BACKGROUND))
-    colours = [np.median(pixels, 0) for pixels in parts if len(pixels)]
-    return bool(np.ptp(colours, axis=0).max() < 6)

@@ -21,7 +21,7 @@ from s2hlib.guided.light import between_legs
 from s2hlib.guided.proportions import plausible
 from s2hlib.labels import GARMENTS, REGION_COLOURS, Region, Stroke
 from s2hlib.layout import Layout, as_coloured, joined
-from s2hlib.outfits import one_outfit, without_half_jacket
+from s2hlib.outfits import one_outfit, without_half_jacket, without_patches
 from s2hlib.samples import DRAWINGS, SWATCHES
 from s2hlib.sketching import visible_borders
 
@@ -145,6 +145,14 @@ def test_a_jacket_has_two_sides():
     half[:, :9] = whole[:, :5] = whole[:, 15:] = Region.OUTER
     assert (without_half_jacket(half) == Region.TOP).all()
     assert np.array_equal(without_half_jacket(whole), whole)
+
+
+def test_a_patch_goes_and_a_glimpse_of_shirt_stays():
+    regions = np.full((100, 100), Region.OUTER, np.uint8)
+    regions[:10], regions[10:18, 45:55] = Region.TORSO_SKIN, Region.TOP
+    patched = regions.copy()
+    patched[50:60, 20:26] = Region.BAG
+    assert np.array_equal(without_patches(patched), regions)
 
 
 def test_loose_parts_are_tied_on():

@@ -150,3 +150,24 @@ def test_our_transformer_is_timms():
     )
     wanted = torch.cat(layers, 1)
     assert (dino.Dino()(pictures) - wanted).norm() < 0.01 * wanted.norm()
+
+
+@pytest.mark.parametrize(("page", "tall"), [((4000, 3000), 750), ((7000, 1200), 1000)])
+def test_a_small_figure_in_a_large_photo_keeps_its_face(model, photo, page, tall):
+    scene = Image.new("RGB", page, "white")
+    scene.paste(Image.open(photo).resize((tall // 2, tall)), (page[0] // 3, 100))
+    reference = model.face(scene)
+    top, trousers = colours(reference, Region.TOP, Region.TROUSERS)
+    assert top == pytest.approx(RED, abs=25) and trousers == pytest.approx(BLUE, abs=25)
+
+
+@pytest.mark.parametrize("angle", [90, 180, 270])
+def test_a_photo_that_is_not_upright_is_refused(model, photo, angle):
+    with pytest.raises(InputError, match="sideways or upside down|no person"):
+        model.prepare(Image.open(photo).rotate(angle, expand=True))
+
+
+def test_a_drawing_is_not_parsed_as_a_photo(model):
+    for read in (model.parse, model.sketch):
+        with pytest.raises(InputError, match="no person"):
+            read(DRAWINGS["pencil-dress"])

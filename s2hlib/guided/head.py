@@ -48,10 +48,10 @@ def fit(face: Face, drawn: np.ndarray, own_hair: bool = True) -> Fitted | None:
     if not bald:
         face = eased(face, np.isin(box.cut(drawn), FEATURES), eyes)
     moved = box.paste_labels(face.regions)
-    # Drawn hair may hang over a forehead and temples, but not over the eyes and brows.
+    # Drawn hair may hang over a forehead and cheeks, but not over the features.
     y, x = np.ogrid[: len(drawn), : drawn.shape[1]]
     up, across = (pose.chin - y) / size - eyes, (x + 0.5 - pose.middle) / size
-    fringe = (up > 0) & ((up / 0.24) ** 3 + np.abs(across / 0.46) ** 3 > 1)
+    fringe = (up.clip(0) / 0.22) ** 3 + np.abs(across / (0.42 + 0.5 * abs(face.pose.turn))) ** 3 > 1
     covered = fringe & (drawn == Region.HAIR) & (moved == Region.FACE)
     regions = _reshaped(drawn, np.where(covered, Region.BACKGROUND, moved).astype(np.uint8), bald)
     new = np.isin(regions, FEATURES)
@@ -114,10 +114,12 @@ def eased(face: Face, outline: np.ndarray, eyes: float) -> Face:
 
 
 def _worn(glasses: np.ndarray, face: np.ndarray, eyes: float) -> np.ndarray:
-    """Drawn glasses (H, W), moved and resized to cross a face at the row of its `eyes`."""
+    """Drawn glasses (H, W), moved to the row of a face's `eyes`, and widened if they miss one."""
     left, top, width, height = cv2.boundingRect(glasses.astype(np.uint8))
     start, _, span, _ = cv2.boundingRect(face[: round(eyes) + 3].astype(np.uint8))
-    across, down = 0.94 * span / width, np.clip(height, 0.28 * span, 0.42 * span) / height
+    if width > 0.75 * span:
+        start, span = left, width
+    across, down = span / width, max(1, 0.28 * span / height)
     move = [
         [across, 0, start + span / 2 - across * (left + width / 2) + (across - 1) / 2],
         [0, down, eyes - down * (top + height / 2) + (down - 1) / 2],

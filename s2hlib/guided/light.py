@@ -18,7 +18,7 @@ from s2hlib.strokes import borders
 
 LEGS = (Region.LEG, Region.LEGWEAR, Region.TROUSERS, Region.SHOE)
 BARE = np.isin(np.arange(len(Region)), SKIN)
-_GLOSS = {Region.HAIR: 0.3, Region.SHOE: 0.3, Region.BAG: 0.25, Region.BELT: 0.25}
+_GLOSS = {Region.HAIR: 0.2, Region.SHOE: 0.3, Region.BAG: 0.25, Region.BELT: 0.25}
 GLOSS = np.array([_GLOSS.get(region, 0.09 * (region in SKIN)) for region in Region], np.float32)
 
 

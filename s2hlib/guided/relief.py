@@ -19,7 +19,7 @@ _LAYERS = (
 )
 LAYER = np.array([_LAYERS.split().index(region.name) for region in Region], np.uint8)
 # A fold in cross-section, as smudges: each one's offset towards the light, blur and brightness.
-FOLD = ((2.2, 1.8, 0.3), (0.9, 0.6, 0.3), (-0.5, 0.6, -0.75), (-2.2, 1.4, -0.7), (-5.5, 3.0, -0.9))
+FOLD = ((2.2, 1.8, 0.3), (0.9, 0.6, 0.45), (-0.5, 0.6, -0.95), (-2.2, 1.4, -0.7), (-5.5, 3.0, -0.9))
 _NEIGHBOURS = np.array([[0, 1, 0], [1, 0, 1], [0, 1, 0]], np.float32)
 
 
@@ -109,7 +109,7 @@ def overlaps(regions: np.ndarray) -> np.ndarray:
         return other, (other > 0) & ~(bare & also)
 
     under, counts = beyond(-2, -2)
-    light = np.float32(0.16) * (counts & (under < layer))  # the lit lip of the upper layer
+    light = np.float32(0.22) * (counts & (under < layer))  # the lit lip of the upper layer
     for reach, (down, across) in product((1, 2, 4, 7), ((1, 0), (0.8, 0.8), (0, 0.7), (0.3, -0.4))):
         over, counts = beyond(reach * down, reach * across)
         light -= np.float32(0.056) * (counts & (over > layer))

@@ -44,7 +44,9 @@ class LayoutStage(Stage):
         """Half photos, half mannequins, bent out of proportion and drawn more or less roughly."""
         picked = []
         for maps in self.pools:
-            index = torch.randint(len(maps[0]), (self.config.batch // 2,), device=self.device)
+            index = torch.randint(
+                len(maps[0]), (max(1, self.config.batch // 2),), device=self.device
+            )
             picked.append([each[index] for each in maps])
         regions, lines = (torch.cat(maps) for maps in zip(*picked, strict=True))
         roughness = uniform(regions, -0.15, 1).clamp(min=0)

@@ -33,9 +33,10 @@ def configured(config: Any, settings: Mapping[str, str], stage: str) -> Any:
     for key, text in settings.items():
         if key not in values:
             raise InputError(f"{key}: not a setting of {stage}; choose from {', '.join(values)}")
+        least = 1 if key == "batch" else 0
         try:
             value = type(values[key])(text)
-            if not 0 <= value < float("inf"):
+            if not least <= value < float("inf"):
                 raise ValueError(value)
         except ValueError as error:
             raise InputError(f"{key}={text}: expected a value like {values[key]}") from error
