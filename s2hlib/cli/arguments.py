@@ -7,8 +7,8 @@ from typing import Any, NoReturn
 from s2hlib.cli.evaluation_arguments import COMPARISONS, add_pair_options, add_study
 
 STAGES = """parser, sketcher, generator, polish, mapping, sketch-encoder, layout, renderer,
-retoucher, clothnet-latent, clothnet-conditional, clothnet-portray, head-generator, head-mapping,
-or a baseline: psp, e4e, cocosnet"""
+retoucher, clothnet-latent, clothnet-conditional, clothnet-portray, head-generator, head-polish,
+head-mapping, or a baseline: psp, e4e, cocosnet"""
 VARIANTS = "cloth, paper, or one of Figure 12's: single-image, mix, mix-dice, full-layer"
 CLOTHNET = ("clothnet", "clothnet-baselines", "clothnet-transfer")
 TUNING = ("tuning", "tuning-variants", "tuning-speed", "reconstruction", "montage")
