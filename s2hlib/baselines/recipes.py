@@ -8,9 +8,9 @@ from pathlib import Path
 from s2hlib.errors import InputError
 
 START = "encoder-start"  # the four encoders of Table IV go on from this one
-RIVALS = {"psp": 450, "e4e": 450, "cocosnet": 450}  # steps, which take equal CPU time
-ENCODERS = dict.fromkeys(("encoder-l2", "encoder-lpips", "encoder-l2-lpips", "encoder-all"), 150)
-STEPS = RIVALS | {START: 400} | ENCODERS
+RIVALS = {"psp": 360, "e4e": 390, "cocosnet": 420}  # steps, which take equal CPU time
+ENCODERS = dict.fromkeys(("encoder-l2", "encoder-lpips", "encoder-l2-lpips", "encoder-all"), 120)
+STEPS = RIVALS | {START: 210} | ENCODERS
 
 
 def trained(folder: str | os.PathLike[str], names: Iterable[str]) -> dict[str, Path]:

@@ -117,8 +117,8 @@ _table = partial(Experiment, digits=4)
 _of_references = partial(Experiment, options=("split", "count"), count=8, most=20)
 EXPERIMENTS: dict[str, Experiment] = {
     "pairs": _table(_pairs, (*_PAIRED, "images", "export")),
-    "baselines": _table(_baselines, _TRAINED, 20),
-    "encoders": _table(_encoders, _TRAINED, 20),
+    "baselines": _table(_baselines, _TRAINED, 16),
+    "encoders": _table(_encoders, _TRAINED, 16),
     **dict.fromkeys(("methods", "strokes", "parts"), _table(_ablation, _PAIRED, ablations.FEW)),
     "tuned": _table(_ablation, _PAIRED, 4),
     "fidelity": _table(
