@@ -15,7 +15,7 @@ WIDE_GAP = 7.0  # the same, for gaps that count as closed between different garm
 SLACK = 5.0  # how far the network may misplace a border
 SURE = 0.8  # a probability that the network does not give to a guess
 SPECK = 12  # pixels; less than a pair of glasses
-STICK = 32  # how far a line that leaves a limb is more of that limb
+STICK = 32  # how far a line that leaves a thin limb is more of that limb
 LIMBS = (Region.ARM, Region.LEG)
 UNKNOWN = 0  # while labels spread, they are stored plus one
 CLOTH = Region.TOP  # stands for every garment type until the types are decided
@@ -49,7 +49,9 @@ def snap(probabilities: np.ndarray, strokes: np.ndarray) -> np.ndarray:
     alone = cv2.dilate(regions, np.ones((5, 5), np.uint8)) == Region.BACKGROUND
     if (alone & ~free).any():
         line = ~free & (regions == 0) & (cv2.dilate(clearance, _SQUARE) > 0)
-        limbs = _spread(regions * np.isin(regions, LIMBS), line, STICK) * alone
+        limb = np.isin(regions, LIMBS).astype(np.uint8)
+        fleshed = cv2.dilate(cv2.erode(limb, np.ones((7, 7))), np.ones((15, 15)))
+        limbs = _spread(regions * (limb > fleshed), line, STICK) * alone
         known = alone & ~free & (guess != Region.BACKGROUND)
         limbs[known] = probabilities[:, known].argmax(axis=0)
         regions = np.where(regions == Region.BACKGROUND, cv2.dilate(limbs, _SQUARE), regions)

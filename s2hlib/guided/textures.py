@@ -110,7 +110,13 @@ def stretched(photo: np.ndarray, source: np.ndarray, mask: np.ndarray, box: Box)
     for index, span in enumerate(ndimage.find_objects(parts), 1):
         inside = parts[span] == index
         result[span][inside] = resize(_as_tall(thing, inside.shape), inside.shape)[inside]
-    return result
+    touching = np.float32(
+        (np.diff(parts, axis=1, prepend=0) != 0) & (np.roll(parts, 1, 1) * parts > 0)
+    )
+    return (
+        result
+        * np.exp(-4 * box.zoom * cv2.GaussianBlur(touching, (0, 0), 1.5 * box.zoom))[..., None]
+    )
 
 
 def _as_tall(shoe: np.ndarray, size: tuple[int, ...]) -> np.ndarray:
