@@ -9,7 +9,7 @@ from PIL import Image
 
 from s2hlib import InputError, images, results
 from s2hlib.data import ccp
-from s2hlib.experiments import comparison, looks, memory, outside, pairs, summaries
+from s2hlib.experiments import comparison, looks, memory, outside, pairs, summaries, tuning
 from s2hlib.experiments.systems import Dyed
 from s2hlib.labels import Region
 from s2hlib.reference import Reference
@@ -76,6 +76,12 @@ def test_a_kept_tuning_with_a_shared_pivot_is_the_plain_one(model, pair, monkeyp
     monkeypatch.setattr(Session, "run", None)
     kept, _ = looks.tuned(model, pair.reference, config)
     torch.testing.assert_close(kept.state_dict(), plain.state_dict(), rtol=0, atol=0)
+
+
+def test_a_tuning_that_ruins_its_picture_is_scored_and_not_refused(model, pair):
+    sketch = tuning.Drawn(None, pair.regions, pair.reference, pair.photo)
+    scores, _ = tuning.Judge(model, pair.reference)(0 * pair.photo + 255, sketch)
+    assert scores == {"person found": 0, "mIoU": 0, "silhouette IoU": 0}
 
 
 def test_without_real_cloth_a_print_becomes_its_colour(pair):

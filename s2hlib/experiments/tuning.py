@@ -13,7 +13,7 @@ from PIL import Image
 
 from s2hlib import images, metrics, sketching
 from s2hlib.data import ccp
-from s2hlib.experiments import looks
+from s2hlib.experiments import looks, seeing
 from s2hlib.experiments.summaries import NINE
 from s2hlib.frame import Frame
 from s2hlib.labels import GARMENTS, STROKE_COLOURS, STROKE_OF
@@ -73,12 +73,18 @@ class Judge:
         }
 
     def __call__(self, picture: Image.Image, sketch: Drawn) -> tuple[dict[str, float], np.ndarray]:
-        """The scores of a picture that is parsed afresh, and the picture in its frame."""
+        """The scores of a picture that is parsed afresh, and the picture in its frame.
+
+        One that shows no person has the worst geometry, and no colour or style.
+        """
         pixels, reference = np.asarray(picture), self.reference
-        found = self.model.parser(pixels)
+        if not (found := seeing.regions_in(self.model, pixels)).any():
+            nothing = dict.fromkeys(("person found", "mIoU", "silhouette IoU"), 0.0)
+            return nothing, Frame.around(sketch.regions).crop(pixels, seeing.SIZE)
         person = Reference.cut_from(pixels, found)
         colours = metrics.colour_errors(pixels, found, reference.photo, reference.regions)
         scores = {
+            "person found": 1.0,
             "mIoU": metrics.mean_iou(STROKE_OF[found], STROKE_OF[sketch.regions], NINE),
             "silhouette IoU": metrics.silhouette_iou(found, sketch.regions),
             "garment colour error": float(np.median(list(colours.values()) or [np.nan])),
@@ -129,7 +135,7 @@ def evaluate(
     figures: dict[str, Any] = {"references": count, "pictures": len(scores["untuned"])}
     for name, found in scores.items():
         each = [means(found[start : start + EACH]) for start in range(0, len(found), EACH)]
-        distances = [row["VGG style distance, garments"] for row in each]
+        distances = [row.get("VGG style distance, garments") for row in each]
         figures[name] = means(found) | {"VGG garment distance by reference": distances}
         if name in seconds:
             figures[name]["CPU seconds"] = float(np.median(seconds[name]))
