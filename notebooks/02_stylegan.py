@@ -40,7 +40,7 @@ config = generator.config
 # ## The result first
 #
 # Here are six people who do not exist, from the saved weights. They are soft and flat-coloured,
-# with simple faces and no prints, as you would expect after less than two hours on one CPU core.
+# with simple faces and no prints, as you would expect after about two hours on one CPU core.
 # The architecture is that of StyleGAN-Human, with two blocks fewer and narrower layers.
 
 # %%
@@ -230,8 +230,8 @@ print("a person's own code fits better than another's:", own < swapped)
 #
 # StyleGAN-Human is a GAN, trained against a critic on about 230,000 photos. Nobody told its layers
 # what to control. Their division of labour emerged, and that is why it is imperfect. **The shipped
-# generator has the same layers, but was trained with no critic at all.** It is the run above, grown
-# up, in three steps.
+# generator has the same layers, but met critics only in its last 20 minutes.** It is the run
+# above, grown up, in four steps.
 #
 # 1. **Decode.** An image encoder computes each person's $w$. One half describes the region map, and
 #    the other lists each region's colour and texture. The generator learns to rebuild photos from
@@ -242,7 +242,10 @@ print("a person's own code fits better than another's:", own < swapped)
 #    photo is a blur, as in the primer. Critics can cure that, given far more time. We change the
 #    target: it becomes what the renderer of chapter 7 paints for the generator's *own* region map,
 #    which always lines up, with the average of CCP's faces set in. This is `Teacher.lesson`.
-# 3. **Map.** Last, the mapping network learns which codes are people. It is fitted as the decoder
+# 3. **Polish.** The early layers and the codes are then frozen. The target gains shadows at each
+#    region's rim, and two small critics compare the body with photos of plain clothes. That
+#    sharpens outlines and hems. Faces are kept from the critics, who in so short a run twist them.
+# 4. **Map.** The mapping network learns which codes are people. It is fitted as the decoder
 #    of a VAE whose data are the codes. You know this loss from the primer, with the error weighted
 #    separately for the two halves:
 
@@ -254,7 +257,7 @@ source(Teacher.lesson, MappingStage.loss)
 
 # %% [markdown]
 # The gain is a generator that trains on a CPU, and comes with an encoder for photos. There are
-# three costs. It can be no more lifelike than its teacher. It cannot paint a print, since a few
+# three costs. It is no more lifelike than its teacher. It cannot paint a print, since a few
 # numbers for each region cannot describe one. And its clean split between shape and colour was
 # *taught*, so it is no evidence that a GAN would find such a split by itself. The recipe is under
 # [training](../docs/training.md), and the scores under [results](../docs/results.md).

@@ -326,7 +326,7 @@ print("the last step used:", ", ".join(last))
 #
 # LPIPS alone has the best Chamfer distance, yet the authors reject it: its codes leave the
 # distribution and paint artefacts on the clothes. A measure of lines cannot judge a picture. Our
-# own measurements are in [results](../docs/results.md).
+# own run of these four is in [chapter 11](11_evaluation.ipynb).
 #
 # ## Where we depart from the paper
 #

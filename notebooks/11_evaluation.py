@@ -28,9 +28,11 @@ from IPython.display import Markdown, display
 from PIL import Image
 
 from s2hlib import Sketch2Human, images, intervals, metrics, results
+from s2hlib.baselines.cocosnet import CoCosNet, CoCosNetConfig
 from s2hlib.course import check, curves, show, source
 from s2hlib.data.mannequin import Arm, Body, Figure, Pose, render
 from s2hlib.data.sample_drawings import SAMPLES, draw
+from s2hlib.device import seeded, to_pictures
 from s2hlib.experiments.systems import METHODS
 from s2hlib.labels import Region
 from s2hlib.samples import DRAWINGS, SWATCHES
@@ -182,7 +184,6 @@ print(f"five clear classes: {metrics.inception_score(sure):.1f}")
 print(f"one class five times: {metrics.inception_score(sure[[0] * 5]):.1f}")
 
 table(pairs, ["FID", "KID", "DINOv2 distance", "IS"])
-table(papers["Sketch2Human, Table I"], ["Chamfer distance", "mIoU", "FID", "IS"])
 
 # %% [markdown]
 # Our real set is 40 photos that were neither sketches nor references. Had it held the references, a
@@ -209,17 +210,83 @@ curves({"A": a, "B": b}, "pair", "error")
 # The two intervals overlap, and yet the difference is certain. So our files also hold each row's
 # *paired* difference from the first row. Use it before calling two rows equal.
 #
-# ## Ablations
+# ## Table I: against trained rivals
 #
-# These use only the first few test pairs, so their intervals are wide. First, Table I with the
-# warp, on extracted sketches and on rough ones: black, wobbly, and with a tenth rubbed out.
+# The paper turns four other systems to its task. We trained small versions of three, each for five
+# minutes on one core. `s2h train` rebuilds them; see [training](../docs/training.md#baselines).
+#
+# - **pSp** is chapter 5's encoder with independent styles. It learns from real photos, by comparing
+#   the generator's picture with the photo, and not sketch with sketch.
+# - **e4e** encodes the *photo* that the sketch came from, so it cannot take a drawing.
+# - **CoCosNet** has no latent code. It cuts the sketch and the reference into cells, and fills each
+#   cell $u$ of the sketch with those cells $v$ of the reference that resemble it:
+#
+# $$r(u) = \sum_v \operatorname*{softmax}_v \Big( \frac{a(u) \cdot b(v)}{\tau} \Big) \, y(v)$$
+#
+# $a$ and $b$ are unit vectors that describe a cell's label, place and learned features, $y(v)$ is
+# the reference's pixels, and $\tau$ is a temperature. A U-Net then cleans up the warp $r$. Labels
+# and places are enough for a first warp, so we can watch an *untrained* network as $\tau$ falls
+# from 1 to 0.01. It goes from an average of everything to a copy of the best cell.
 
 # %%
-table(results.read("methods"), GEOMETRY + LOOK)
+source(CoCosNet.forward)
+warps = []
+for temperature in (1.0, 0.1, 0.01):
+    with seeded(0):
+        network = CoCosNet(CoCosNetConfig(temperature=temperature)).eval()
+    warps.append(to_pictures(network.paint(layout, reference))[0])
+show([images.read(DRAWINGS["skirt"]), reference.photo, *warps], height=192)
 
 # %% [markdown]
-# The warp follows the outline as well as the guided method, since both take it from the same
-# layout. The two networks earn their place on texture, by a modest margin.
+# Here are all the methods on the same few pairs, with extracted sketches and with rough ones:
+# black, wobbly, and with a tenth rubbed out. **Tuned** is the latent method after chapter 8.
+
+# %%
+baselines = results.read("baselines")
+table(baselines, GEOMETRY[1:] + LOOK)
+table(baselines, ["FID", "KID", "DINOv2 distance", "IS"])
+table(papers["Sketch2Human, Table I"], ["Chamfer distance", "mIoU", "FID", "IS"])
+
+# %% [markdown]
+# We set out to beat every rival on geometry, colour and texture, and to halve the tuned method's
+# errors. **That is met only in part.** On extracted sketches it holds for geometry and colour. In
+# texture, CoCosNet is level and the tuned method is ahead, and on rough sketches CoCosNet has the
+# better mIoU. Our shipped networks also trained for longer than the rivals did.
+#
+# As in the paper, CoCosNet follows the strokes far better than any encoder, since nothing has to
+# pass through a code. Its face score shows the price: it scrambles faces. The plain warp follows
+# the outline as well as the guided method, since both take it from the same layout. The two
+# networks earn their place on mIoU: the parser recognises their parts more surely.
+#
+# ## Ablations
+#
+# These too use only a few test pairs. First, the terms of chapter 5's Equation 1. Four encoders
+# went on from one start, and saw the same 120 batches.
+
+# %%
+table(results.read("encoders"), GEOMETRY)
+table(papers["Sketch2Human, Table IV"], ["mIoU", "Chamfer distance"])
+
+# %% [markdown]
+# **The paper's ordering does not appear.** LPIPS alone is the worst, and the others cannot be told
+# apart. So short a run cannot show that a term is useless, only that it has not paid yet.
+#
+# Next are the tuning variants of Figure 12, from chapter 8, and the mixing cut, from chapter 6.
+
+# %%
+variants, columns = results.read("tuning-variants"), ["mIoU", "VGG style distance, garments"]
+display(Markdown(f"{variants['pictures']} pictures\n\n{results.markdown(variants, columns)}"))
+cuts = {
+    f"cut {row['cut']}": {"mIoU": row["geometry"]["shape"], "colour": row["appearance"]["colour"]}
+    for row in results.read("cuts")["cuts"][4:9]
+}
+Markdown(results.markdown(cuts, ["mIoU", "colour"]))
+
+# %% [markdown]
+# As the authors found, their full loss (`paper`) keeps the shape best of their five variants. But
+# dice alone changes little here, and `single-image` has the best style distance while it wrecks the
+# figure: one number is never enough. The cuts from 5 to 7 keep both parents, with a high mIoU and a
+# low colour error. The paper has no such window, and tunes to make up for it.
 #
 # What do the strokes' colours buy? And what does each part of the guided method? After each table,
 # we list the changes from its first row whose paired interval leaves out zero.
@@ -341,9 +408,9 @@ show(gallery[:4], gallery[4:], height=320)
 #
 # ## Where we depart from the paper
 #
-# - **We trained no baselines.** pSp, e4e, CoCosNet and T2I-Adapter appear only as the paper's own
-#   figures, and the encoder's four losses (Table IV) were not retrained. Our tables say nothing
-#   about how the guided method compares with those systems.
+# - **Our baselines are small, and trained for minutes.** pSp and e4e are also told each photo's
+#   code, to give them a chance in that time. The tables rank these versions, and not the published
+#   systems. T2I-Adapter appears only as the paper's own figures.
 # - **Other data, other judges.** We have 90 street photos, our own parser and sketcher, and
 #   torchvision's Inception. The paper gives the details of its measures in a supplement that we did
 #   not have, so [evaluation](../docs/evaluation.md#what-we-had-to-guess) lists our guesses.
