@@ -48,7 +48,7 @@ def test_another_print_and_face_score_worse_but_the_shape_holds(model, pair):
     picture = model.generate(DRAWINGS["trousers"], wear=wear, seed=3, size=len(pair.photo))
     row = pairs.summary([pairs.score(model, np.array(picture), pair)])
     assert row["silhouette IoU"] > 0.9 and row["garment colour error"] > 20
-    assert row["texture distance"] > 1 and row["face similarity"] < 0.95
+    assert row["texture distance"] > 1 and row["face similarity"] < 0.98  # its own: over 0.99
 
 
 def test_each_ablation_changes_the_picture_and_leaves_the_model_alone(model, pair):

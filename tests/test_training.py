@@ -29,6 +29,7 @@ TINY = {
     "layout": {"batch": "2", "mannequins": "2"},
     "renderer": {"photos": "1", "mannequins": "1", "judged": "1"},
     "head-generator": {"photos": "2"},
+    "head-polish": {"photos": "2"},
     "head-mapping": {"batch": "4"},
 }
 

@@ -8,7 +8,8 @@ from s2hlib.cli.evaluation_arguments import COMPARISONS, add_pair_options, add_s
 
 STAGES = """parser, sketcher, generator, polish, mapping, sketch-encoder, layout, renderer,
 retoucher, clothnet-latent, clothnet-conditional, clothnet-portray, head-generator, head-polish,
-head-mapping, or a baseline: psp, e4e, cocosnet"""
+head-mapping, or a baseline: psp, e4e, cocosnet, encoder-start, encoder-l2, encoder-lpips,
+encoder-l2-lpips, encoder-all"""
 VARIANTS = "cloth, paper, or one of Figure 12's: single-image, mix, mix-dice, full-layer"
 CLOTHNET = ("clothnet", "clothnet-baselines", "clothnet-transfer")
 TUNING = ("tuning", "tuning-variants", "tuning-speed", "reconstruction", "montage")

@@ -26,7 +26,7 @@ def lifted(picture: np.ndarray, mask: np.ndarray) -> np.ndarray:
     detail *= min(1.5, DEEPEST / (detail[mask].std() + 1e-6))
     detail = 0.25 * np.tanh(cv2.GaussianBlur(detail, (0, 0), 0.6) / 0.25)
     places, steps = _places(mask), np.linspace(0, 1, COLUMNS)
-    return np.float32([np.interp(steps, places[y], detail[y]) for y in _rows(mask)])
+    return np.array([np.interp(steps, places[y], detail[y]) for y in _rows(mask)], np.float32)
 
 
 def laid(wrinkles: np.ndarray, mask: np.ndarray) -> np.ndarray:
