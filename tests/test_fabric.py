@@ -210,3 +210,22 @@ def test_cloth_repeats_however_much_is_cut(zoom):
     tile = np.random.default_rng(0).integers(256, size=(40, 32, 3), dtype=np.uint8)
     cloth = fabric.Fabric(tile, 100, (0, 0, 0), "print").cloth((600, 480), 100 * zoom).astype(int)
     assert np.abs(cloth[10:110, 10:90] - cloth[490:590, 394:474]).max() <= 2
+
+
+@pytest.mark.parametrize("source", ["photo", "swatch"])
+def test_a_few_wide_bands_stay_bands(source):
+    inks = np.array([CREAM, NAVY, (200, 30, 40), NAVY, (210, 200, 40), (40, 120, 200)])
+    cloth = inks[np.searchsorted([70, 130, 160, 185, 240], Y + 0.06 * X)]
+    if source == "photo":
+        made = fabric.from_photo(worn(cloth, 0.9 + 0.1 * SIDE_LIGHT), MASK, BODY)
+    else:
+        made = fabric.from_swatch(np.uint8(cloth))
+    assert made.kind == "stripes" and np.ptp(made.tile, axis=1).max() < 10
+    for ink in inks:
+        assert np.abs(made.tile[:, 0] - ink).max(1).min() < 25
+
+
+def test_panels_give_one_of_their_own_colours():
+    inks = np.array([(200, 30, 40), (20, 140, 60), (30, 50, 190)])
+    made = fabric.from_photo(np.uint8(inks[np.searchsorted([85, 130], X)]), MASK, BODY)
+    assert np.abs(inks - made.colour).max(1).min() < 10

@@ -29,6 +29,18 @@ def median(pixels: np.ndarray) -> np.ndarray:
     return np.median(to_lab(some(pixels, 30_000)), axis=0)
 
 
+def occurring(lab: np.ndarray, pixels: np.ndarray) -> np.ndarray:
+    """A Lab colour if some of the RGB pixels (N, 3) have it, or else their commonest.
+
+    The median of red and blue panels is a purple that nobody wore.
+    """
+    colours = to_lab(some(pixels, 1500))
+    if (np.linalg.norm(colours - lab, axis=1) < 15).mean() > 0.1:
+        return lab
+    labels = nearest(colours, inks(colours, 4))
+    return np.median(colours[labels == np.bincount(labels).argmax()], axis=0)
+
+
 def main_axis(colours: np.ndarray) -> np.ndarray:
     """The unit direction (3,) in which colours (..., 3) vary most."""
     return np.linalg.eigh(np.cov(some(colours).T))[1][:, -1].astype(np.float32)

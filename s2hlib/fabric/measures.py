@@ -41,7 +41,8 @@ def pattern(sample: Sample) -> float:
     signs = colour.some(cv2.merge([sharp, corners, hue])[sample.clean])
     quiet, busy = np.percentile(signs, (30, 75), axis=0)
     evenness = quiet[1] / (busy[1] + 0.05)  # above 0.72 only if motifs are spread all over
-    return float(quiet @ (1, 0.9, 0.75) * (1 + np.clip(4 * (evenness - 0.72), 0, 0.6)))
+    colourful = max(quiet[2] - 3.5, 0)  # no fold changes hue this much, but a dark print does
+    return float(quiet @ (1, 0.9, 0.75) * (1 + np.clip(4 * (evenness - 0.72), 0, 0.6)) + colourful)
 
 
 def gradients(sample: Sample) -> tuple[np.ndarray, np.ndarray]:

@@ -6,6 +6,7 @@ import numpy as np
 
 from s2hlib import images
 from s2hlib.fabric import colour
+from s2hlib.fabric.bands import bands
 from s2hlib.fabric.checks import checks
 from s2hlib.fabric.cloth import Fabric, Kind
 from s2hlib.fabric.grain import grain
@@ -55,6 +56,8 @@ def from_photo(photo: np.ndarray, mask: np.ndarray, body_height: float) -> Fabri
         return _finished(tile, "checks", sample, median)
     if strength > PRINTED / 2 and (tile := checks(even, 0.6)) is not None:
         return _finished(tile, "checks", sample, median)
+    if (tile := bands(sample)) is not None:
+        return _finished(tile, "stripes", sample, median)
     if sample.clean.sum() < ROOM * sample.body_height**2:
         return _plain(sample, median, roughest=1.0)
     if strength > PRINTED and (tile := quilt(even, median)) is not None:
@@ -78,6 +81,8 @@ def from_swatch(picture: images.Source, span: float = 0.2) -> Fabric:
         return _finished(tile, "checks", sample, median)
     if _seamless(sample.pixels):
         return _finished(sample.pixels, "print", sample, median)
+    if (tile := bands(sample)) is not None:
+        return _finished(tile, "stripes", sample, median)
     if patterned and (tile := plaid(even)) is not None:
         return _finished(tile, "checks", sample, median)
     if patterned and (tile := quilt(even, median)) is not None:
@@ -96,7 +101,7 @@ def _seamless(pixels: np.ndarray) -> bool:
 
 def _plain(sample: Sample, median: np.ndarray, roughest: float = np.inf) -> Fabric:
     """The median colour with the sample's grain, whose deviation in Lab is at most `roughest`."""
-    weave = grain(sample)
+    weave, median = grain(sample), colour.occurring(median, sample.pixels[sample.clean])
     weave *= min(1, roughest / (np.linalg.norm(colour.some(weave).std(0)) + 1e-6))
     tile = colour.to_rgb(median + weave)
     return Fabric(tile, sample.body_height, _rgb(median), "plain")
