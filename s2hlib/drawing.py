@@ -25,6 +25,7 @@ from s2hlib.ink import (
 SIZE: Size = (512, 256)
 WORKING_SIDE = 1200  # pixels; longer pages are reduced first
 SMALLEST_FIGURE = 24  # pixels; anything shorter is a speck
+DRIFT = np.array([[-0.2], [0.3]])  # how far thinning moves a stroke down and across, on average
 WIDEST_PEN = 0.033  # anything wider is a filled area: a forearm is about 0.04
 
 
@@ -77,7 +78,7 @@ def find_figure(picture: np.ndarray, name: str) -> Drawing:
     frame = Frame.centred(y, x, near.height * scale, SIZE[0] / SIZE[1], canvas)
     on_canvas = corner + (np.stack([rows, columns]) + 0.5) * scale
     in_frame = (on_canvas - [[frame.top], [frame.left]]) * SIZE[0] / frame.height
-    return Drawing(_redraw(in_frame, labels), frame)
+    return Drawing(_redraw(in_frame - DRIFT, labels), frame)
 
 
 def _reduced_ink(picture: np.ndarray) -> tuple[Ink, int]:

@@ -10,6 +10,8 @@ import numpy as np
 from s2hlib.drawing import thin
 
 PEN = np.ones((2, 2), np.uint8)
+# `thin` keeps the upper and the right half of a stroke. This pen puts the other half back.
+RETRACE = np.array([[0, 1, 1], [0, 1, 1], [0, 0, 0]], np.uint8)
 
 
 def sobel(picture: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
@@ -26,7 +28,7 @@ def simplify(dx: np.ndarray, dy: np.ndarray) -> np.ndarray:
 def creases(picture: np.ndarray) -> np.ndarray:
     """Strokes along narrow shadows. An edge may be dark on either side; a crease is just dark."""
     depth = cv2.morphologyEx(_smooth_grey(picture), cv2.MORPH_BLACKHAT, np.ones((9, 9), np.uint8))
-    return tidied(255 * thin(depth > 9))
+    return tidied(255 * thin(depth > 9), RETRACE)
 
 
 def _smooth_grey(picture: np.ndarray) -> np.ndarray:
@@ -36,9 +38,9 @@ def _smooth_grey(picture: np.ndarray) -> np.ndarray:
     return cv2.GaussianBlur(cv2.bilateralFilter(lifted, 5, 25, 2), (0, 0), 0.9)
 
 
-def tidied(lines: np.ndarray) -> np.ndarray:
+def tidied(lines: np.ndarray, pen: np.ndarray = PEN) -> np.ndarray:
     """Drop thickets (a print is appearance, not geometry), and drop crumbs."""
     lines = lines * (cv2.GaussianBlur(lines, (0, 0), 6) <= 0.17 * 255)
     _, pieces, stats, _ = cv2.connectedComponentsWithStats(lines)
     long = (stats[:, cv2.CC_STAT_AREA] >= 14)[pieces] & (lines > 0)
-    return cv2.dilate(long.astype(np.uint8), PEN) > 0
+    return cv2.dilate(long.astype(np.uint8), pen) > 0

@@ -61,12 +61,23 @@ def without_half_jacket(regions: np.ndarray) -> np.ndarray:
 def without_patches(regions: np.ndarray) -> np.ndarray:
     """A scrap of one cloth with another all around it is a pocket or a fold, and no garment."""
     regions, least = regions.copy(), PATCH * np.count_nonzero(regions)
-    for region in np.intersect1d(regions[::3, ::3], CLOTHES):
+    for region in np.intersect1d(regions[::3, ::3], (*CLOTHES, Region.BELT)):
         pieces, _ = ndimage.label(regions == region)
         for index, span in enumerate(ndimage.find_objects(pieces), 1):
             near = tuple(slice(max(axis.start - 1, 0), axis.stop + 1) for axis in span)
             if (piece := pieces[near] == index).sum() < least:
                 around = regions[near][ndimage.binary_dilation(piece) & ~piece]
-                if around.size and np.isin(around, CLOTHES).mean() > 0.95:
-                    regions[near][piece] = np.bincount(around).argmax()
+                if _is_patch(region, around):
+                    regions[near][piece] = np.bincount(around[around > 0]).argmax()
     return regions
+
+
+def _is_patch(region: int, around: np.ndarray) -> bool:
+    """Whether a scrap with these labels `around` it belongs to the cloth beside it."""
+    if not around.any():
+        return False
+    if region == Region.BELT:  # a real one reaches a side, or runs on under a jacket
+        return np.bincount(around).max() > 0.95 * around.size
+    if region in GARMENTS and (around > 0).mean() > 0.4:  # it may lie at the figure's edge
+        around = around[around > 0]
+    return np.isin(around, CLOTHES).mean() > 0.95

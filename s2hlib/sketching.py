@@ -7,7 +7,7 @@ import torch
 from s2hlib.data.people import align
 from s2hlib.device import device_of, to_tensor
 from s2hlib.drawing import SIZE, thin
-from s2hlib.edges import tidied
+from s2hlib.edges import RETRACE, tidied
 from s2hlib.frame import Frame, resize_labels
 from s2hlib.labels import STROKE_OF, Region, Stroke
 from s2hlib.nets.pix2pixhd import Pix2PixHD
@@ -31,14 +31,15 @@ def extract(sketcher: Pix2PixHD, photo: np.ndarray, regions: np.ndarray) -> np.n
     picture, aligned = align(photo, regions, frame, SIZE)
     ink = sketcher(to_tensor(picture, device_of(sketcher)))[0].cpu()
     drawn = inner(ink > 0.42, torch.as_tensor(aligned)[None])[0].numpy()
-    folds = tidied(255 * thin(drawn))
+    folds = tidied(255 * thin(drawn), RETRACE)
     # Borders come from the regions themselves, which are finer than the frame.
     lines = thin(frame.paste(folds.astype(np.float32), 0) > 0.4)
-    pen = np.ones((max(2, round(frame.height / 330)),) * 2, np.uint8)
     maps = torch.as_tensor(regions)[None]
-    strokes = cv2.dilate(lines, pen[:2, :2]) | visible_borders(photo, regions, frame.height)
+    widened = cv2.dilate(lines, RETRACE.T)  # upwards: the sketcher draws half a pixel low
+    strokes = widened | visible_borders(photo, regions, frame.height)
     labelled = strokes * stroke_labels(maps, RANK)[0].byte().numpy()
-    return np.where(labelled > 0, labelled, cv2.dilate(labelled, pen[1:, 1:]))
+    pen = np.ones((2 * int(frame.height / 660 - 0.75) + 1,) * 2, np.uint8)  # odd, so it is centred
+    return np.where(labelled > 0, labelled, cv2.dilate(labelled, pen))
 
 
 def visible_borders(photo: np.ndarray, regions: np.ndarray, height: int) -> np.ndarray:

@@ -28,6 +28,11 @@ def borders(regions: Tensor) -> Tensor:
     return vertical | F.pad(across, (1, 0)) | F.pad(across, (0, 1))
 
 
+def seamless(regions: Tensor) -> Tensor:
+    """Regions with the arms joined to the torso's skin: a bare shoulder has no seam."""
+    return torch.where(regions == Region.ARM, Region.TORSO_SKIN, regions)
+
+
 def inner(lines: Tensor, regions: Tensor) -> Tensor:
     """The lines that lie within a region, clear of its border: folds, plackets, pockets."""
     return lines & (regions > 0) & (grow(borders(regions), 2) == 0)
@@ -55,8 +60,7 @@ def simulate(regions: Tensor, lines: Tensor, roughness: Tensor, labelled: Tensor
     Both settings are (B, 1, 1) in [0, 1]. `roughness` brings wobble, gaps, hatching, and doubled
     and stray strokes. `labelled` is about the share of strokes that keep their colour.
     """
-    skin = torch.where(regions == Region.ARM, Region.TORSO_SKIN, regions)  # shoulders have no seam
-    ink = borders(skin) | (
+    ink = borders(seamless(regions)) | (
         inner(lines, regions) & patches(regions, 48, uniform(regions, -0.3, 1.3))
     )
     ink |= _hatching(regions) & chance(regions, 0.6 * roughness)

@@ -23,7 +23,7 @@ from s2hlib.labels import GARMENTS, REGION_COLOURS, Region, Stroke
 from s2hlib.layout import Layout, as_coloured, joined
 from s2hlib.outfits import one_outfit, without_half_jacket, without_patches
 from s2hlib.samples import DRAWINGS, SWATCHES
-from s2hlib.sketching import visible_borders
+from s2hlib.sketching import extract, visible_borders
 
 TROUSERS = DRAWINGS["trousers"]
 
@@ -151,7 +151,9 @@ def test_a_patch_goes_and_a_glimpse_of_shirt_stays():
     regions = np.full((100, 100), Region.OUTER, np.uint8)
     regions[:10], regions[10:18, 45:55] = Region.TORSO_SKIN, Region.TOP
     patched = regions.copy()
-    patched[50:60, 20:26] = Region.BAG
+    patched[50:60, 20:26], patched[70:73, 40:60] = Region.BAG, Region.BELT
+    regions[:, 90:] = patched[:, 90:] = Region.BACKGROUND
+    patched[30:42, 84:90] = Region.TROUSERS
     assert np.array_equal(without_patches(patched), regions)
 
 
@@ -205,7 +207,7 @@ def test_a_coloured_head_gets_no_glasses_that_were_not_drawn():
 def test_a_skirt_hangs_in_upright_folds():
     regions = render(SAMPLES["gown"]).regions
     light = folds(regions, 0)
-    assert (light[regions != Region.DRESS] == 1).all()
+    assert (light[regions != Region.DRESS] == 0).all()
     down, across = (np.abs(np.diff(light[380:450, 110:146], axis=axis)).mean() for axis in (0, 1))
     assert across > 3 * down > 0
 
@@ -214,9 +216,13 @@ def test_fingers_lie_along_the_end_of_a_bent_arm():
     regions = np.zeros((120, 90), np.uint8)
     regions[10:90, 10:22] = regions[78:90, 10:80] = Region.ARM
     light = fingers(regions, np.zeros_like(regions))
-    assert (light[:, :55] == 1).all()
-    assert np.ptp(light[78:90, 76]) > 0.2 > 10 * np.ptp(light[83, 72:79])
-    assert (fingers(regions, regions > 0) == 1).all()  # drawn fingers are left alone
+    assert (light[:, :50] == 0).all()
+    across, along = (np.abs(np.diff(light[79:89, 68:79], axis=axis)).mean() for axis in (0, 1))
+    assert across > 0.15 > 4 * along
+
+    drawn = np.zeros(regions.shape, bool)
+    drawn[(81, 86), 62:78] = True
+    assert np.flatnonzero(fingers(regions, drawn)[:, 70] < -0.2).tolist() == [81, 86]
 
 
 def test_a_sketch_leaves_out_a_border_that_nobody_could_see():
@@ -282,7 +288,8 @@ def test_drawn_buttons_are_sewn_on_and_dots_are_not(model):
 
 @pytest.mark.parametrize("colour", [(250, 250, 250), (255, 0, 0), (0, 0, 0)])
 def test_light_shows_on_cloth_of_any_colour(colour):
-    dim, usual, bright = exposed(np.float32([colour] * 3), np.float32([[0.8], [1], [1.4]])).sum(1)
+    light = np.float32([[[0.8], [1], [1.4]]])
+    dim, usual, bright = exposed(np.float32([[colour] * 3]), light)[0].sum(1)
     assert dim <= usual < bright < 3 * 255 and bright - dim > 30
 
 
@@ -304,3 +311,17 @@ def test_drawn_hair_covers_a_forehead_without_moving_the_brows():
     assert fitted.regions[52, 118] == Region.HAIR and fitted.regions[52, 134] == Region.FACE
     upper = slice(round(0.45 * len(face.picture)))
     assert np.abs(fitted.face.picture.astype(int) - face.picture)[upper].max() <= 4
+
+
+def test_an_extracted_line_lies_on_the_edge_that_it_shows(model):
+    regions = np.zeros((820, 410), np.uint8)
+    regions[40:780, 100:310] = Region.DRESS
+    photo = np.full((820, 410, 3), 90, np.uint8)
+    photo[300:500, 160:250] = 190
+    strokes = extract(model.sketcher, photo, regions) > 0
+    rows, columns = (
+        np.nonzero(strokes[270:530, 180:230])[0],
+        np.nonzero(strokes[330:470, 130:280])[1],
+    )
+    assert rows.mean() + 270.5 == pytest.approx(400, abs=1)
+    assert columns.mean() + 130.5 == pytest.approx(205, abs=1)

@@ -24,7 +24,7 @@ def lifted(picture: np.ndarray, mask: np.ndarray) -> np.ndarray:
     total, share = (cv2.GaussianBlur(x, (0, 0), 12) for x in (logs * clean, clean))
     detail = (logs - total / (share + 1e-6)) * clean * (2 * cv2.blur(clean, (7, 7)) - 1).clip(0)
     detail *= min(1.5, DEEPEST / (detail[mask].std() + 1e-6))
-    detail = 0.25 * np.tanh(cv2.GaussianBlur(detail, (0, 0), 0.6) / 0.25)
+    detail = 0.25 * np.tanh(cv2.GaussianBlur(detail, (0, 0), 0.9) / 0.25)
     places, steps = _places(mask), np.linspace(0, 1, COLUMNS)
     return np.array([np.interp(steps, places[y], detail[y]) for y in _rows(mask)], np.float32)
 

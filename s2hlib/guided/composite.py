@@ -8,23 +8,25 @@ from concurrent.futures import ThreadPoolExecutor
 
 import cv2
 import numpy as np
-from scipy import ndimage
 
 from s2hlib.frame import Size, resize
 from s2hlib.guided.buttons import sew
 from s2hlib.guided.face import FEATURES
+from s2hlib.guided.hair import strands, wisps
 from s2hlib.guided.head import Fitted
-from s2hlib.guided.textures import Box, draped, strands, stretched, sunglasses
+from s2hlib.guided.outlines import coverage
+from s2hlib.guided.shoes import shod
+from s2hlib.guided.textures import Box, draped, sunglasses
 from s2hlib.guided.wardrobe import Look
 from s2hlib.labels import SKIN, Region
 
 SHEEN = 35.0  # grey levels that all cloth reflects, which is why folds show in black
-WHITEST = 240  # white cloth has to show against white paper
-KNEE = 222  # the level above which highlights are squeezed
+WHITEST = 234  # white cloth has to show against white paper
+KNEE = 216  # the level above which highlights are squeezed
 # By grey level, how strongly light shows. Pale cloth lights up its own folds.
-CONTRAST = ((20, 110, 235), (1.25, 0.95, 0.6))
-BLUSH = (0.8, 1.1, 1.2)  # red light travels furthest under skin, so its shadows are warm
-TREMOR = 5.0  # pixels of layout along which an outline's tremor is evened out
+CONTRAST = ((20, 110, 235), (1.25, 0.95, 0.8))
+MATTE = ((30, 120), (1.0, 0.75))  # and how strongly highlights do: only dark cloth shines
+BLUSH = (0.86, 1.07, 1.14)  # red light travels furthest under skin, so its shadows are warm
 
 
 def composite(
@@ -42,9 +44,9 @@ def composite(
     `painted` (H, W, 3) is the networks' figure in [0, 255], and `light` (H, W) the logarithm of
     the light to add.
     """
-    picture, covered = np.zeros((*size, 3), np.float32), np.zeros(size, np.float32)
+    picture, (covered, stray) = np.zeros((*size, 3), np.float32), np.zeros((2, *size), np.float32)
     height = cv2.boundingRect((regions > 0).astype(np.uint8))[3]
-    shaded = (cv2.cvtColor(painted, cv2.COLOR_RGB2GRAY) + SHEEN) * np.exp(light)
+    grey = cv2.cvtColor(painted, cv2.COLOR_RGB2GRAY) + SHEEN
     bare = (*SKIN, Region.GLASSES)
     masks = {region: regions == region for region in looks if region not in bare}
     masks[Region.FACE] = np.isin(regions, bare)  # skin has no seams
@@ -52,19 +54,22 @@ def composite(
     def layer(region: Region) -> tuple[Box, np.ndarray, np.ndarray]:
         mask = masks[region]
         box, look = Box.around(mask, size), looks.get(region)
+        alpha, logs = coverage(mask, box), _extended(light, mask, 0)
         if look and (look.fabric or look.thing):
-            lit = _extended(shaded, mask)
+            lit = _extended(grey, mask) * np.exp(logs)
             pixels = _worn(look, lit / np.median(lit[mask]), mask, box, height, seed + region)
         else:
-            logs = box.enlarged(_extended(light, mask))
+            logs = box.enlarged(logs)
             if region == Region.HAIR:
                 face = regions == Region.FACE
-                logs += strands(face if face.any() else mask, box, seed + region)
+                locks, hairs = strands(face if face.any() else mask, box, seed + region)
+                logs += 0.17 * locks + 0.12 * hairs
+                stray[box.here] = alpha = wisps(alpha, hairs, box.zoom)
             powers = BLUSH if region == Region.FACE else (1, 1, 1)
             lit = np.exp(cv2.merge([power * logs for power in powers]))
             pixels = exposed(box.enlarged(_extended(painted, mask)), lit)
         near = cv2.dilate(mask.astype(np.float32), np.ones((5, 5), np.uint8))
-        alpha = _coverage(mask, box) + 0.002 * box.enlarged(near)  # no chinks between regions
+        alpha = alpha + 0.002 * box.enlarged(near)  # no chinks between regions
         return box, pixels * _thrice(alpha), alpha
 
     with ThreadPoolExecutor(2) as pool:
@@ -88,7 +93,7 @@ def composite(
         tint = 127.5 * (looks[Region.GLASSES].cue[:3] + 1)
         picture[box.here] = sunglasses(picture[box.here], glasses, tint, box)
     whole = Box(0, 0, size, size[0] / len(regions))
-    outline = _thrice(np.minimum(_coverage(regions > 0, whole), 1000 * covered))
+    outline = _thrice(np.maximum(np.minimum(coverage(regions > 0, whole), 1000 * covered), stray))
     return (255.5 + outline * (picture - 255)).clip(0, 255).astype(np.uint8)
 
 
@@ -99,16 +104,29 @@ def _worn(
     if look.fabric:
         tone = np.mean(look.fabric.colour)
         light = light ** float(np.interp(tone, *CONTRAST) if look.fabric.kind == "plain" else 1.15)
+        light = np.minimum(light, light ** float(np.interp(tone, *MATTE)))
         pixels = draped(look.fabric, mask, light, box, height, look.scale, seed)
     elif look.thing:
-        pixels = stretched(*look.thing, mask, box)
+        pixels = shod(*look.thing, mask, box)
     return exposed(pixels, _thrice(box.enlarged(light)))
 
 
 def exposed(pixels: np.ndarray, light: np.ndarray) -> np.ndarray:
-    """Colours in [0, 255] under a light that is usually 1. Highlights roll off, as on film."""
-    lit = np.minimum(pixels, WHITEST) * light + SHEEN / 2 * (light**2 - 1)
-    return lit.clip(0, KNEE) + (250 - KNEE) * np.tanh((lit - KNEE).clip(0) / (250 - KNEE))
+    """Colours (H, W, 3) in [0, 255] under a light that is usually 1.
+
+    Highlights roll off, as on film. All channels do so together, or tan would turn yellow.
+    """
+    pixels = pixels * _thrice(WHITEST / _peak(pixels, WHITEST))
+    lit = (pixels * light + SHEEN / 2 * (light**2 - 1)).clip(0)
+    peak = _peak(lit, KNEE)
+    squeezed = KNEE + (252 - KNEE) * np.tanh((peak - KNEE) / (252 - KNEE))
+    paler = 1 - squeezed / peak  # light that has no room turns a colour towards white
+    return lit * _thrice((1 - paler) * squeezed / peak) + _thrice(paler * squeezed)
+
+
+def _peak(pixels: np.ndarray, least: float) -> np.ndarray:
+    red, green, blue = np.moveaxis(pixels, 2, 0)
+    return np.maximum(np.maximum(red, green), np.maximum(blue, np.float32(least)))
 
 
 def _thrice(plane: np.ndarray) -> np.ndarray:
@@ -116,26 +134,11 @@ def _thrice(plane: np.ndarray) -> np.ndarray:
     return cv2.merge([plane] * 3)
 
 
-def _coverage(mask: np.ndarray, box: Box) -> np.ndarray:
-    """A mask in a box, float (*box.size), with the tremor out of its outline but its corners in."""
-    fine = cv2.resize(mask.astype(np.uint8), None, fx=2, fy=2, interpolation=cv2.INTER_NEAREST)
-    outlines = []
-    for contour in cv2.findContours(fine, cv2.RETR_LIST, cv2.CHAIN_APPROX_NONE)[0]:
-        near = ndimage.gaussian_filter1d((contour[:, 0] + 0.5) / 2, 3, axis=0, mode="wrap")
-        far = ndimage.gaussian_filter1d(near, 2 * TREMOR, axis=0, mode="wrap")
-        far = 2 * far - ndimage.gaussian_filter1d(far, 2 * TREMOR, axis=0, mode="wrap")  # unshrunk
-        gap = np.linalg.norm(far - near, axis=1, keepdims=True)
-        points = near + (far - near) / np.sqrt(1 + (gap / 0.8) ** 2)
-        outlines.append(np.int32(16 * (points * box.zoom - (box.left + 0.5, box.top + 0.5))))
-    filled = cv2.fillPoly(np.zeros(box.size, np.uint8), outlines, 255, cv2.LINE_AA, 4)
-    return cv2.GaussianBlur(filled / np.float32(255), (3, 3), 0.5)
-
-
-def _extended(values: np.ndarray, mask: np.ndarray) -> np.ndarray:
+def _extended(values: np.ndarray, mask: np.ndarray, rim: int = 2) -> np.ndarray:
     """Replace a mask's rim and surroundings from within, so no neighbour's colour bleeds in."""
     left, top, width, height = cv2.boundingRect(mask.astype(np.uint8))
     near = np.s_[max(top - 8, 0) : top + height + 8, max(left - 8, 0) : left + width + 8]
-    core = cv2.erode(mask[near].astype(np.float32), np.ones((5, 5), np.uint8))
+    core = cv2.erode(mask[near].astype(np.float32), np.ones((2 * rim + 1,) * 2, np.uint8))
     weight = core + np.float32(0.003) * mask[near]  # a strap with no core keeps its own pixels
     share = cv2.GaussianBlur(weight, (15, 15), 1.6) + 1e-20
     if values.ndim == 3:

@@ -6,29 +6,40 @@ from scipy import ndimage
 
 from s2hlib.labels import Region
 
-FINGER = 19  # from the knuckles to the tips, when the hand hangs loose
+FINGER = 21  # from the knuckles to the tips, when the hand hangs loose
 WIDTHS = (7, 24)  # an arm that ends narrower is a stick, and one that ends wider an elbow
 
 
 def fingers(regions: np.ndarray, lines: np.ndarray) -> np.ndarray:
-    """Brightness factors (H, W): three grooves at the end of each arm that has none drawn."""
-    light = np.ones(regions.shape, np.float32)
+    """Logarithms of brightness (H, W): the grooves at the end of each arm, drawn or else three."""
+    light = np.zeros(regions.shape, np.float32)
     arms, _ = ndimage.label(regions == Region.ARM)
     for index, span in enumerate(ndimage.find_objects(arms), 1):
         arm = arms[span] == index
         left = _steps_from_top(arm)
         left = left.max() - left  # how far each pixel is from the fingertips
         hand, palm = arm & (left < FINGER), arm & (left >= FINGER // 2) & (left < 2 * FINGER)
-        if not palm.any() or lines[span][hand].sum() > FINGER:
-            continue
-        points = np.argwhere(hand)
-        along = points.mean(0) - np.argwhere(palm).mean(0)
-        across = (points - points.mean(0)) @ (along[1], -along[0]) / (np.hypot(*along) + 1e-6)
-        if WIDTHS[0] < (width := 3.6 * across.std()) < WIDTHS[1]:
-            grooves = (0.5 + 0.5 * np.cos(8 * np.pi * across / width)) ** 2
-            depth = np.clip((FINGER - left[hand]) / 8, 0, 1)
-            light[span][hand] = 1 - 0.3 * depth * (grooves - 0.2)
+        if lines[span][hand].sum() > FINGER:
+            light[span][hand] = -0.5 * cv2.GaussianBlur(np.float32(lines[span]), (3, 3), 0.5)[hand]
+        elif palm.any():
+            light[span][hand] = _grooves(np.argwhere(hand), np.argwhere(palm).mean(0))
     return light
+
+
+def _grooves(points: np.ndarray, palm: np.ndarray) -> np.ndarray | float:
+    """The light on four fingers that fill some `points` (N, 2), and point away from the `palm`."""
+    way = points.mean(0) - palm
+    way /= np.hypot(*way) + 1e-6
+    along, across = ((points - points.mean(0)) @ axis for axis in (way, (way[1], -way[0])))
+    if not WIDTHS[0] < (width := 3.6 * across.std()) < WIDTHS[1]:
+        return 0.0
+    # Fingers bend with the hand's outline, and close up as it narrows.
+    across -= np.polyval(np.polyfit(along, across, 2), along)
+    across /= np.sqrt(np.polyval(np.polyfit(along, 13 * across**2, 2), along).clip(0.4 * width**2))
+    length = (along - along.min()) / (np.ptp(along) + 1e-6) - 0.5 * across**2
+    grooves = (0.5 + 0.5 * np.cos(8 * np.pi * across)) ** 2
+    knuckles = np.exp(-(((length - 0.15) / 0.12) ** 2))
+    return 0.07 * knuckles - 0.12 * length.clip(0) - 0.6 * length.clip(0) ** 0.7 * (grooves - 0.2)
 
 
 def _steps_from_top(mask: np.ndarray) -> np.ndarray:

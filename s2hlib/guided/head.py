@@ -16,6 +16,7 @@ from s2hlib.guided.face import FEATURES, SPAN, Face, Pose, pose_of
 from s2hlib.labels import HEAD, Region
 
 RAYS = 72  # directions in which outlines are compared
+NECK = 0.29  # half the width of a slim one, in face sizes
 GIVE = (0.4, 2.0)  # the factors by which the skin around the features may shrink and stretch
 
 
@@ -55,6 +56,7 @@ def fit(face: Face, drawn: np.ndarray, own_hair: bool = True) -> Fitted | None:
     covered = fringe & (drawn == Region.HAIR) & (moved == Region.FACE)
     regions = _reshaped(drawn, np.where(covered, Region.BACKGROUND, moved).astype(np.uint8), bald)
     new = np.isin(regions, FEATURES)
+    regions[_neck(regions, pose.chin, size) & (regions == Region.BACKGROUND)] = Region.TORSO_SKIN
 
     # The photo's hair and neck fade into the painted ones, over a fraction of the face's size.
     away = cv2.distanceTransform((~new).astype(np.uint8), cv2.DIST_L2, 3) / size
@@ -68,6 +70,16 @@ def fit(face: Face, drawn: np.ndarray, own_hair: bool = True) -> Fitted | None:
         regions[_worn(glasses, new, pose.chin - eyes * size)] = Region.GLASSES
     alpha *= own_hair | (regions != Region.HAIR)
     return Fitted(face, box, regions, known, np.maximum(alpha, _hairline(regions, moved, known)))
+
+
+def _neck(regions: np.ndarray, chin: float, size: float) -> np.ndarray:
+    """The slimmest neck (H, W) that could carry a face of this `size`, where one is drawn."""
+    y, x = np.ogrid[: len(regions), : regions.shape[1]]
+    down = (y - chin) / size
+    drawn = np.nonzero((regions == Region.TORSO_SKIN) & (np.abs(down - 0.1) < 0.1))[1]
+    if not drawn.size:
+        return np.zeros(regions.shape, bool)
+    return (np.abs(down - 0.1) < 0.45) & (np.abs(x - drawn.mean()) < size * (NECK + 0.2 * down**2))
 
 
 def _hairline(regions: np.ndarray, moved: np.ndarray, known: np.ndarray) -> np.ndarray:

@@ -12,9 +12,10 @@ from s2hlib.guided import relief
 from s2hlib.guided.face import FEATURES
 from s2hlib.guided.folds import folds
 from s2hlib.guided.hands import fingers
+from s2hlib.guided.skin import anatomy
 from s2hlib.guided.wardrobe import Look
-from s2hlib.labels import SKIN, Region
-from s2hlib.strokes import borders
+from s2hlib.labels import SKIN, STROKE_OF, Region, Stroke
+from s2hlib.strokes import borders, seamless
 
 LEGS = (Region.LEG, Region.LEGWEAR, Region.TROUSERS, Region.SHOE)
 BARE = np.isin(np.arange(len(Region)), SKIN)
@@ -29,8 +30,7 @@ def figure_light(
     whole, here = np.zeros(regions.shape, np.float32), figure_columns(regions)
     regions = regions[:, here].copy()
     skin, face = BARE[regions], np.isin(regions, FEATURES)
-    seamless = np.where(regions == Region.ARM, np.uint8(Region.TORSO_SKIN), regions)
-    edges = borders(torch.as_tensor(seamless)[None])[0].numpy()
+    edges = borders(seamless(torch.as_tensor(regions)[None]))[0].numpy()
     drawn = thin(lines[:, here] & ~face) > 0
 
     # A body is a bundle of upright tubes, so a hem does not hold it down as a side seam does.
@@ -39,17 +39,18 @@ def figure_light(
     stiffness = (4 * (regions == 0) + held + 0.1 * between_legs(regions, drawn)).astype(np.float32)
     shadows = relief.overlaps(regions)
     light = relief.roundness(stiffness, GLOSS[regions]) + shadows
-    light += relief.creases(drawn, edges) * np.where(skin | (regions == Region.HAIR), 0.45, 1)
-    light += np.log(fingers(regions, drawn))
+    creased = drawn | (thin(hems(regions)) > 0)  # or black on black would show no border
+    light += relief.creases(creased, edges) * np.where(skin | (regions == Region.HAIR), 0.45, 1)
+    light += fingers(regions, drawn) + anatomy(regions, drawn)
 
     undrawn = 1 - (20 * cv2.blur(np.float32(drawn), (31, 31))).clip(0, 0.7)
-    ruled = np.log(folds(regions, seed)) * undrawn
+    ruled = folds(regions, seed) * undrawn
     for region, look in looks.items():
         if region in SKIN or not (mask := regions == region).any():
             continue
-        light[mask] += ruled[mask] * (1 if look.wrinkles is None else 0.35)
-        if look.wrinkles is not None:
-            light[mask] += wrinkles.laid(look.wrinkles, mask)[mask]
+        real = np.zeros(1) if look.wrinkles is None else wrinkles.laid(look.wrinkles, mask)[mask]
+        # A photo of white or black cloth may show no wrinkles at all.
+        light[mask] += real + ruled[mask] * max(0.35, 1 - real.std() / wrinkles.DEEPEST)
         light[mask] -= light[mask].mean()
     if skin.any():
         light[skin] -= np.quantile(light[skin], 0.55)
@@ -57,6 +58,12 @@ def figure_light(
     hair = cv2.GaussianBlur(np.float32(regions == Region.HAIR), (0, 0), 1.5)
     whole[:, here] = np.where(face, 0.25 * shadows.clip(max=0) - 0.5 * hair, light)
     return whole
+
+
+def hems(regions: np.ndarray) -> np.ndarray:
+    """The borders (H, W) where one piece of cloth ends over another."""
+    cloth = cv2.erode(np.uint8(STROKE_OF[regions] == Stroke.GARMENT), np.ones((3, 3), np.uint8))
+    return borders(torch.as_tensor(regions)[None])[0].numpy() & (cloth > 0)
 
 
 def figure_columns(regions: np.ndarray) -> slice:

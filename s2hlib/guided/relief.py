@@ -19,7 +19,7 @@ _LAYERS = (
 )
 LAYER = np.array([_LAYERS.split().index(region.name) for region in Region], np.uint8)
 # A fold in cross-section, as smudges: each one's offset towards the light, blur and brightness.
-FOLD = ((2.2, 1.8, 0.3), (0.9, 0.6, 0.45), (-0.5, 0.6, -0.95), (-2.2, 1.4, -0.7), (-5.5, 3.0, -0.9))
+FOLD = ((3.0, 2.2, 0.5), (0.9, 0.6, 0.5), (-0.5, 0.6, -1.0), (-2.3, 1.5, -1.0), (-6.5, 3.5, -1.5))
 _NEIGHBOURS = np.array([[0, 1, 0], [1, 0, 1], [0, 1, 0]], np.float32)
 
 
@@ -74,7 +74,7 @@ def creases(lines: np.ndarray, anchors: np.ndarray) -> np.ndarray:
     lopsided = np.abs((wide[0] - y) * normal[1] - (wide[1] - x) * normal[0]) / 5.6
     held = 8 * cv2.blur(np.float32(anchors), (13, 13))[y, x]
     depth = np.clip(1.1 - lopsided + held, 0.1, 1) / np.abs(normal).max(0)  # per unit of length
-    light = np.zeros(lines.shape, np.float32)
+    light, near = np.zeros(lines.shape, np.float32), near + [[0.5], [-0.5]]  # see `edges.RETRACE`
     for offset, blur, amount in FOLD:
         points = near + offset * normal * depth.clip(0.5, 1)
         light += cv2.GaussianBlur(_dots(points, amount * depth, lines.shape), (0, 0), blur)
@@ -109,7 +109,7 @@ def overlaps(regions: np.ndarray) -> np.ndarray:
         return other, (other > 0) & ~(bare & also)
 
     under, counts = beyond(-2, -2)
-    light = np.float32(0.22) * (counts & (under < layer))  # the lit lip of the upper layer
+    light = np.float32(0.22) * (counts & ~bare & (under < layer))  # the lit lip of the upper layer
     for reach, (down, across) in product((1, 2, 4, 7), ((1, 0), (0.8, 0.8), (0, 0.7), (0.3, -0.4))):
         over, counts = beyond(reach * down, reach * across)
         light -= np.float32(0.056) * (counts & (over > layer))

@@ -11,14 +11,13 @@ from s2hlib import renderer, retoucher
 from s2hlib.device import device_of, one_hot, to_tensor
 from s2hlib.guided.face import FEATURES
 from s2hlib.guided.head import Fitted
-from s2hlib.guided.light import BARE, figure_columns
+from s2hlib.guided.light import BARE, figure_columns, hems
 from s2hlib.guided.relief import normals
 from s2hlib.guided.wardrobe import Look
-from s2hlib.labels import STROKE_OF, Region, Stroke
+from s2hlib.labels import Region
 from s2hlib.nets.unet import UNet
 from s2hlib.retoucher import BLACK
 from s2hlib.statistics import paint
-from s2hlib.strokes import borders
 
 
 @torch.no_grad()
@@ -48,9 +47,10 @@ def shade(
     picture[:, here] *= _detail(
         networks[1], grey, masks, cues, regions[:, here].copy(), lines[:, here], seed
     )[..., None]
-    if (limbs := np.isin(regions, (Region.ARM, Region.LEG))).any():  # shading must not shift a tone
-        wanted = colours[regions[limbs], :3].mean(0) - BLACK
-        picture[limbs | (regions == Region.TORSO_SKIN)] *= wanted / picture[limbs].mean(0)
+    for skin in ((Region.ARM, Region.LEG), (Region.TORSO_SKIN,)):  # shading must not shift a tone
+        if (bare := np.isin(regions, skin)).any():
+            gain = (colours[regions[bare], :3].mean(0) - BLACK) / picture[bare].mean(0)
+            picture[bare] *= gain
     return (127.5 * (picture + BLACK + 1)).clip(0, 255)
 
 
@@ -64,10 +64,8 @@ def _detail(
     seed: int,
 ) -> np.ndarray:
     """The retoucher's brightness factors (H, W) for a smooth figure."""
-    cloth, face = STROKE_OF[regions] == Stroke.GARMENT, np.isin(regions, FEATURES)
-    hems = borders(torch.as_tensor(regions)[None])[0].numpy()
-    hems &= cv2.erode(cloth.astype(np.uint8), np.ones((3, 3), np.uint8)) > 0
-    lines = (hems | lines & ~face).astype(np.float32)
+    face = np.isin(regions, FEATURES)
+    lines = (hems(regions) | lines & ~face).astype(np.float32)
     ink, bright = (
         torch.as_tensor(x, device=grey.device)[None] for x in (lines[None], normals(lines))
     )
@@ -75,9 +73,7 @@ def _detail(
     learned = retoucher.retouch(network, hints, torch.Generator().manual_seed(seed))
 
     gain = _local(learned[0, 0].cpu().numpy(), (regions > 0) & ~face)  # it has seen no faces
-    return gain ** np.where(
-        BARE[regions], np.float32(0.35), np.float32(0.7)
-    )  # skin shows every blotch
+    return gain ** np.where(BARE[regions], 0.35, 0.8).astype(np.float32)  # skin shows every blotch
 
 
 def _local(gain: np.ndarray, mask: np.ndarray) -> np.ndarray:

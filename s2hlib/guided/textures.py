@@ -1,4 +1,4 @@
-"""Detail that the renderer is too small to paint: draped prints, strands of hair, shoes, lenses.
+"""Detail that the renderer is too small to paint: draped cloth, and lenses.
 
 Each function is given a mask (H, W) in the layout's frame, and a `Box` of the final picture.
 """
@@ -7,12 +7,12 @@ from typing import NamedTuple
 
 import cv2
 import numpy as np
-from scipy import ndimage
 
 from s2hlib.fabric import Fabric
-from s2hlib.frame import Size, resize
+from s2hlib.frame import Size
 
 SLACK = 16  # pixels of layout: the furthest that draping moves a thread
+WEAVE = 2.6  # grey levels
 
 
 class Box(NamedTuple):
@@ -63,7 +63,8 @@ def draped(
 ) -> np.ndarray:
     """Cloth (*size, 3) that curves round a body `height` pixels of layout tall, and into folds."""
     if fabric.kind == "plain":
-        return fabric.cloth(box.size, height * box.zoom, scale, seed)
+        cloth = fabric.cloth(box.size, height * box.zoom, scale, seed)
+        return _woven(cloth, box.zoom, seed) if fabric.tile.shape[:2] == (1, 1) else cloth
     slack = round(SLACK * box.zoom)
     flat = fabric.cloth(
         (box.size[0] + 2 * slack, box.size[1] + 2 * slack), height * box.zoom, scale, seed
@@ -78,86 +79,34 @@ def draped(
     return cv2.remap(flat, x, y, cv2.INTER_LINEAR)
 
 
-def strands(head: np.ndarray, box: Box, seed: int) -> np.ndarray:
-    """Logarithms of brightness (*size) for hair, which arches over a `head` and then hangs."""
-    rows, columns = np.nonzero(head)
-    y, x = box.grid()
-    y, x = y - float(rows.mean()), x - float(columns.mean())
-    across = np.hypot(x, 0.6 * np.minimum(y, 0))
-    along = 20 * np.arctan2(x, -np.minimum(y, 0)) + np.sign(x) * np.maximum(y, 0)
-    across += 1.2 * np.sin(along / 8 + across / 9)
-    noise = np.random.default_rng(seed).standard_normal((64, 64), np.float32)
-    locks = (
-        cv2.remap(noise, across / width, along / length, cv2.INTER_LINEAR, None, cv2.BORDER_WRAP)
-        for width, length in ((3.5, 36), (max(1.0, 1.3 / box.zoom), 22))
-    )
-    return 0.17 * np.add(*locks)
-
-
-def stretched(photo: np.ndarray, source: np.ndarray, mask: np.ndarray, box: Box) -> np.ndarray:
-    """The larger of a photo's shoes under `source`, fitted to each shoe of `mask`."""
-    pieces = _shoes(source)
-    largest = 1 + np.bincount(pieces[source])[1:].argmax()
-    here = ndimage.find_objects(pieces)[largest - 1]
-    depth = cv2.distanceTransform(np.pad(pieces[here] == largest, 1).view(np.uint8), cv2.DIST_L2, 3)
-    rim = depth[1:-1, 1:-1] < 0.25 * depth.max()  # where the street shows through
-    nearest = ndimage.distance_transform_edt(rim, return_distances=False, return_indices=True)
-    thing = photo[here][tuple(nearest)]
-
-    result = np.empty((*box.size, 3), np.float32)
-    result[:] = thing.mean((0, 1))
-    parts = _shoes(box.enlarged(mask.astype(np.float32)) > 0)
-    for index, span in enumerate(ndimage.find_objects(parts), 1):
-        inside = parts[span] == index
-        result[span][inside] = resize(_as_tall(thing, inside.shape), inside.shape)[inside]
-    touching = np.float32(
-        (np.diff(parts, axis=1, prepend=0) != 0) & (np.roll(parts, 1, 1) * parts > 0)
-    )
-    return (
-        result
-        * np.exp(-4 * box.zoom * cv2.GaussianBlur(touching, (0, 0), 1.5 * box.zoom))[..., None]
-    )
-
-
-def _as_tall(shoe: np.ndarray, size: tuple[int, ...]) -> np.ndarray:
-    """A shoe (H, W, 3) with nearly this shape: a boot cut down, or a shoe given a plain shaft."""
-    wanted = shoe.shape[1] * size[0] / size[1]
-    rows = round(np.clip(len(shoe), wanted / 1.25, wanted * 1.25)) or 1
-    if rows <= len(shoe):
-        return shoe[-rows:]
-    plain = np.median(shoe, (0, 1))
-    own = np.clip(np.arange(len(shoe)) / (0.3 * len(shoe)), 0, 1)[:, None, None]
-    return plain + np.pad(own * (shoe - plain), ((rows - len(shoe), 0), (0, 0), (0, 0)))
-
-
-def _shoes(mask: np.ndarray) -> np.ndarray:
-    """Number a mask's shoes from 1. A single wide piece is a pair that touch."""
-    pieces, count = ndimage.label(mask)
-    left, _, width, height = cv2.boundingRect(mask.astype(np.uint8))
-    if count == 1 and width > max(4, 0.6 * height):
-        pieces[:, left + width // 2 :] *= 2
-    return pieces
+def _woven(cloth: np.ndarray, zoom: float, seed: int) -> np.ndarray:
+    """One colour with the faint slubs of warp and weft, without which it looks like plastic."""
+    height, width = (round(side / max(1, zoom / 2)) for side in cloth.shape[:2])
+    noise = np.random.default_rng(seed).standard_normal((height, width), np.float32)
+    threads = 0.5 * noise + cv2.blur(noise, (5, 1)) + cv2.blur(noise, (1, 5))
+    threads = cv2.resize(WEAVE * min(1, zoom / 2) * threads, cloth.shape[1::-1])
+    return cloth + cv2.merge([threads] * 3)
 
 
 def sunglasses(face: np.ndarray, mask: np.ndarray, tint: np.ndarray, box: Box) -> np.ndarray:
-    """A `face` (*size, 3) behind two glossy lenses, with the size, tilt and outline of a mask."""
+    """A `face` (*size, 3) behind two glossy lenses, with the size and the tilt of a mask."""
     points = np.argwhere(mask).astype(np.float32)
     slope = 0.7 * np.cov(points.T)[0, 1] / (points[:, 1].var() + 1) if len(points) > 1 else 0
     half_width = np.ptp(points[:, 1]) / 2 + 1
-    half_height = max(1.15 * len(points) / (4 * half_width), 0.3 * half_width)
+    half_height = max(1.25 * len(points) / (4 * half_width), 0.3 * half_width)
     y, x = box.grid()
     y, x = y - points[:, 0].mean(), x - (points[:, 1].min() + points[:, 1].max()) / 2
     v, u = (y - slope * x) / half_height, (x + slope * y) / half_width
-    side = (np.abs(u) - 0.55) / 0.47
-    lenses = 1 - (np.abs(side) ** 2.6 + np.abs(v) ** np.where(v < 0, 4, 2.2)) ** (1 / 2.6)
-    drawn = box.enlarged(cv2.GaussianBlur(mask.astype(np.float32), (0, 0), 1))
-    depth = half_height * np.minimum(lenses, 1.2 * drawn + 0.1)
-    depth = np.maximum(depth, np.minimum(4 * (drawn - 0.5), half_width * (np.abs(u) - 0.2)))
-    bridge = np.minimum(0.8 - half_height * np.abs(v + 0.45), half_width * (1 - np.abs(u)))
+    side = (np.abs(u) - 0.53) / 0.46 - 0.07 * v  # a lens is narrower beside the nose
+    lenses = 1 - (np.abs(side) ** 2.6 + np.abs(v) ** np.where(v < 0, 4.5, 2.3)) ** (1 / 2.6)
+    bridge = np.minimum(1.1 - half_height * np.abs(v + 0.5), half_width * (1 - np.abs(u)))
+    depth = half_height * lenses
     cover, glass = (
-        np.clip(d * box.zoom + 0.5, 0, 1)[..., None]
-        for d in (np.maximum(depth, bridge), depth - 1.1)
+        np.clip(0.7 * d * box.zoom + 0.5, 0, 1) for d in (np.maximum(depth, bridge), depth - 1)
     )
-    glint = 70 * np.exp(-(((u + 0.75) % 1.1 - 0.05) ** 2) / 0.01 - (v + 0.35) ** 2 / 0.08)
-    through = 0.5 * tint + face * (0.17 + 0.1 * v.clip(-1, 1))[..., None] + glint[..., None]
-    return face + cover * (0.45 * tint + glass * (through - 0.45 * tint) - face)
+    shadow = cv2.GaussianBlur(np.roll(cover, round(1.5 * box.zoom), 0), (0, 0), box.zoom)
+    face = face * (1 - 0.35 * shadow * (v > -0.5))[..., None]
+    glint = 55 * np.exp(-(((u + 0.8) % 1.06 - 0.1) ** 2) / 0.012 - (v + 0.4) ** 2 / 0.05)
+    through = 0.45 * tint + face * (0.2 + 0.14 * v.clip(-1, 1))[..., None] + glint[..., None]
+    frame = 0.45 * tint + 22 * (-v).clip(0, 1)[..., None] ** 2
+    return face + cover[..., None] * (frame + glass[..., None] * (through - frame) - face)

@@ -19,6 +19,7 @@ log = logging.getLogger("s2hlib")
 CLOTH = (*GARMENTS, Region.SCARF)
 SMOOTH_SKIN = 0.4  # the contrast cue of a bare limb
 STRAW = (200, 170, 125)  # the hat for someone who has none, and wears a print
+SHIRTS = ((226, 223, 216), (44, 42, 46))  # under a dark jacket, and under a pale one
 Wearable = images.Source | Reference | Fabric
 
 
@@ -66,6 +67,20 @@ def _skin(cues: np.ndarray, region: Region) -> np.ndarray:
     return np.append(tone[:3], cues[region, 3] if region == Region.FACE else SMOOTH_SKIN)
 
 
+def _shirt(regions: np.ndarray, sources: Mapping[Region, Reference | Fabric]) -> Fabric | None:
+    """Plain cloth for a glimpse of top that the reference lacks, if it would match the jacket."""
+    top, outer = (np.count_nonzero(regions == region) for region in (Region.TOP, Region.OUTER))
+    person = sources[Region.TOP]
+    if not 0 < top < 0.6 * outer or isinstance(person, Fabric) or person.has(Region.TOP):
+        return None
+    cloth = person.fabric(Region.TOP)
+    if cloth is None or person is not sources[Region.OUTER]:
+        return None
+    if cloth is not person.fabric(Region.OUTER):
+        return None
+    return from_colour(SHIRTS[bool(np.mean(cloth.colour) > 150)])
+
+
 def drawn_wishes(wear: Mapping[str, object], regions: np.ndarray) -> dict[Region, str]:
     """The regions named in `wear` that a layout has, with their keys. Others are reported."""
     found = [Region(index) for index in np.unique(regions) if index]
@@ -91,6 +106,8 @@ def dress(
         for index in np.unique(regions)
         if index
     }
+    if (shirt := _shirt(regions, sources)) is not None:
+        looks[Region.TOP] = look_from(shirt, Region.TOP)
     for key, value in scale.items():
         check_range(f"scale of {key}", value, 0.1, 10.0)
         if (region := region_named(key)) in looks:

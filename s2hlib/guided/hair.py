@@ -1,0 +1,30 @@
+"""Hair: strands that arch over the head and then hang, and wisps that stray from its outline."""
+
+import cv2
+import numpy as np
+
+from s2hlib.guided.textures import Box
+
+
+def strands(head: np.ndarray, box: Box, seed: int) -> tuple[np.ndarray, np.ndarray]:
+    """Noise (*box.size) that runs along the hair round a `head`: of locks, and of single hairs."""
+    rows, columns = np.nonzero(head)
+    y, x = box.grid()
+    y, x = y - float(rows.mean()), x - float(columns.mean())
+    across = np.hypot(x, 0.6 * np.minimum(y, 0))
+    along = 20 * np.arctan2(x, -np.minimum(y, 0)) + np.sign(x) * np.maximum(y, 0)
+    noise = np.random.default_rng(seed).standard_normal((64, 64), np.float32)
+
+    def read(width: float, length: float, drift: np.ndarray | float = 0) -> np.ndarray:
+        u, v = (across + drift) / width, along / length
+        return cv2.remap(noise, u, v, cv2.INTER_LINEAR, None, cv2.BORDER_WRAP)
+
+    wave, fine = 1.8 * read(9, 14), max(0.55, 1.2 / box.zoom)
+    crossing = read(fine, 11, wave + 0.12 * along + 99) + read(1.3 * fine, 16, wave - 0.08 * along)
+    return read(3, 26, wave), 0.7 * crossing
+
+
+def wisps(cover: np.ndarray, hairs: np.ndarray, zoom: float) -> np.ndarray:
+    """How much of each pixel is hair, when the brightest `hairs` reach beyond the `cover`."""
+    near = cv2.GaussianBlur(cover, (0, 0), 1.2 * zoom, sigmaY=2 * zoom)
+    return np.maximum(cover, (near * (0.8 + 1.1 * hairs) - 0.1).clip(0, 0.8))

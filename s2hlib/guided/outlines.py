@@ -1,0 +1,34 @@
+"""Clean edges at any size, from masks whose edges are staircases."""
+
+import cv2
+import numpy as np
+from scipy import ndimage
+
+from s2hlib.guided.textures import Box
+
+TREMOR = 5.0  # pixels of layout along which an outline's tremor is evened out
+SAMPLES = 3  # along each side of a pixel
+
+
+def coverage(mask: np.ndarray, box: Box) -> np.ndarray:
+    """A mask in a box, float (*box.size), with the tremor out of its outline but its corners in."""
+    fine = cv2.resize(mask.astype(np.uint8), None, fx=2, fy=2, interpolation=cv2.INTER_NEAREST)
+    outlines = []
+    for contour in cv2.findContours(fine, cv2.RETR_LIST, cv2.CHAIN_APPROX_NONE)[0]:
+        points = _steadied((contour[:, 0] + 0.5) / 2) * box.zoom - (box.left, box.top)
+        outlines.append(np.int32(16 * (SAMPLES * points - 0.5)))
+    filled = np.zeros(np.multiply(box.size, SAMPLES), np.uint8)
+    cv2.fillPoly(filled, outlines, 255, cv2.LINE_8, 4)
+    shares = cv2.resize(filled, box.size[::-1], interpolation=cv2.INTER_AREA) / np.float32(255)
+    return cv2.GaussianBlur(shares, (3, 3), 0.5)
+
+
+def _steadied(points: np.ndarray) -> np.ndarray:
+    """A smooth curve (N, 2) round the outside of a ring of half-pixels."""
+    near = ndimage.gaussian_filter1d(points, 3, axis=0, mode="wrap")
+    far = ndimage.gaussian_filter1d(near, 2 * TREMOR, axis=0, mode="wrap")
+    far = 2 * far - ndimage.gaussian_filter1d(far, 2 * TREMOR, axis=0, mode="wrap")  # unshrunk
+    gap = np.linalg.norm(far - near, axis=1, keepdims=True)
+    curve = near + (far - near) / np.sqrt(1 + (gap / 0.8) ** 2)
+    outwards = (np.roll(curve, -1, 0) - np.roll(curve, 1, 0))[:, ::-1] * (-1, 1)
+    return curve + 0.25 * outwards / (np.linalg.norm(outwards, axis=1, keepdims=True) + 1e-6)

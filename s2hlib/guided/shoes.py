@@ -1,0 +1,84 @@
+"""The reference's shoe on the drawn foot: turned the same way, and fitted row by row."""
+
+import cv2
+import numpy as np
+from scipy import ndimage
+
+from s2hlib.guided.textures import Box
+
+STRETCH = 1.25  # how much taller or flatter than it was a shoe may be made
+TRIM = 2  # pixels of layout: a sole below, and a collar or an ankle strap above
+
+
+def shod(photo: np.ndarray, source: np.ndarray, mask: np.ndarray, box: Box) -> np.ndarray:
+    """The larger of a photo's shoes under `source` on each shoe of `mask`: (*box.size, 3)."""
+    shoe, outline = _cut_out(photo, source)
+    result = np.empty((*box.size, 3), np.float32)
+    result[:] = np.median(shoe[outline], 0)
+    cover = box.enlarged(mask.astype(np.float32))
+    parts = _numbered(cover > 0)
+    for index, span in enumerate(ndimage.find_objects(parts), 1):
+        foot = parts[span] == index
+        way = -1 if _lean(foot) * _lean(outline) < 0 else 1
+        result[span][foot] = _fitted(shoe[:, ::way], outline[:, ::way], foot)[foot]
+    touching = (np.diff(parts, axis=1, prepend=0) != 0) & (np.roll(parts, 1, 1) * parts > 0)
+    shadow = 4 * box.zoom * cv2.GaussianBlur(np.float32(touching), (0, 0), 1.5 * box.zoom)
+    reach, pixels = round(TRIM * box.zoom), shoe[outline]
+    edged = cover - np.minimum(np.roll(cover, reach, 0), np.roll(cover, -reach, 0))
+    darkest = pixels[np.argsort(pixels.sum(1))[: len(pixels) // 6 + 1]].mean(0)
+    result += 0.8 * edged.clip(0)[..., None] * (darkest - result)
+    return result * np.exp(-shadow)[..., None]
+
+
+def _cut_out(photo: np.ndarray, source: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """The larger shoe (H, W, 3) and its mask. Its rim, where the street shows, is painted over."""
+    pieces = _numbered(source)
+    largest = 1 + np.bincount(pieces[source])[1:].argmax()
+    here = ndimage.find_objects(pieces)[largest - 1]
+    outline = pieces[here] == largest
+    depth = cv2.distanceTransform(np.pad(outline, 1).view(np.uint8), cv2.DIST_L2, 3)[1:-1, 1:-1]
+    rim = depth < 0.2 * depth.max()
+    nearest = ndimage.distance_transform_edt(rim, return_distances=False, return_indices=True)
+    return photo[here][tuple(nearest)].astype(np.float32), outline
+
+
+def _fitted(shoe: np.ndarray, outline: np.ndarray, foot: np.ndarray) -> np.ndarray:
+    """A shoe with its sides on those of `foot`. A boot is cut down, and a pump gets a shaft."""
+    (middles, widths), (own_middles, own_widths) = _sides(foot), _sides(outline)
+    zoom = np.quantile(own_widths, 0.8) / np.quantile(widths, 0.8)
+    step = np.clip(len(shoe) / len(foot), zoom / STRETCH, zoom * STRETCH)
+    y, x = np.indices(foot.shape) + 0.5
+    y = len(shoe) - (len(foot) - y) * step - 0.5
+    middle, width = (np.interp(y, np.arange(len(shoe)), each) for each in (own_middles, own_widths))
+    x = middle + (x - middles[:, None]) * np.sqrt(zoom * width / widths[:, None]) - 0.5
+    smooth = cv2.GaussianBlur(shoe, (0, 0), 0.4 * step)
+    worn = cv2.remap(
+        smooth, np.float32(x), np.float32(y), cv2.INTER_CUBIC, None, cv2.BORDER_REPLICATE
+    )
+    plain, fade = np.median(shoe[outline], 0), min(0.3 * len(shoe), 1 - y.min())
+    return plain + (worn - plain) * np.clip((y + 1) / max(fade, 0.5), 0, 1)[..., None]
+
+
+def _sides(mask: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """The middle and the width of each row of a mask, changing smoothly downwards."""
+    columns = np.arange(mask.shape[1]) + 0.5
+    count, first, second = (
+        ndimage.gaussian_filter1d(mask @ columns**n, 0.06 * len(mask), mode="nearest") + 1e-6
+        for n in range(3)
+    )
+    middles = first / count
+    return middles, np.sqrt(12 * (second / count - middles**2).clip(0) + 1)
+
+
+def _lean(mask: np.ndarray) -> float:
+    """Positive if a shoe's toe points to the right of its ankle."""
+    return cv2.moments(np.uint8(mask))["mu11"]
+
+
+def _numbered(mask: np.ndarray) -> np.ndarray:
+    """Number a mask's shoes from 1. A single wide piece is a pair that touch."""
+    pieces, count = ndimage.label(mask)
+    left, _, width, height = cv2.boundingRect(mask.astype(np.uint8))
+    if count == 1 and width > max(4, 0.6 * height):
+        pieces[:, left + width // 2 :] *= 2
+    return pieces

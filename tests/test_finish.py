@@ -1,0 +1,99 @@
+"""The last touches of a guided picture: edges, skin, hair, shoes and the colour of highlights."""
+
+import colorsys
+
+import cv2
+import numpy as np
+import pytest
+
+from s2hlib.data.mannequin import render
+from s2hlib.data.sample_drawings import SAMPLES
+from s2hlib.guided.composite import exposed
+from s2hlib.guided.face import Face
+from s2hlib.guided.hair import strands, wisps
+from s2hlib.guided.head import fit
+from s2hlib.guided.outlines import coverage
+from s2hlib.guided.shoes import shod
+from s2hlib.guided.skin import anatomy
+from s2hlib.guided.textures import Box
+from s2hlib.guided.wardrobe import dress
+from s2hlib.labels import REGION_COLOURS, Region
+from s2hlib.reference import Reference
+
+
+@pytest.mark.parametrize("zoom", [1, 2, 5])
+def test_an_outline_keeps_its_area_and_its_place_and_loses_its_stairs(zoom):
+    y, x = np.indices((80, 80)) - 39.5
+    ring = (np.hypot(y, x) < 32) & (np.hypot(y, x) > 12)
+    cover = coverage(ring, Box(0, 0, (80 * zoom,) * 2, zoom))
+    y, x = (np.indices(cover.shape) + 0.5) / zoom - 40
+    assert cover.sum() / zoom**2 == pytest.approx(ring.sum(), rel=0.03)
+    assert np.abs([(cover * y).sum(), (cover * x).sum()]).max() < 0.1 * cover.sum()
+    radii = np.hypot(y, x)[(abs(cover - 0.5) < 0.15) & (np.hypot(y, x) > 20)]
+    assert radii.std() < 0.2  # a staircase's is 0.29
+
+
+@pytest.mark.parametrize("colour, light", [((210, 180, 140), 1.5), ((255, 255, 240), 1)])
+def test_a_highlight_keeps_its_hue(colour, light):
+    lit = exposed(np.float32([[colour]]), np.float32(light))[0, 0]
+    (hue, saturation, _), (wanted, *_) = (colorsys.rgb_to_hsv(*c) for c in (lit, colour))
+    assert hue == pytest.approx(wanted, abs=0.005) and saturation > 0.04
+
+
+def test_black_on_black_shows_its_hem(model):
+    regions = render(SAMPLES["coat"]).regions
+    wear = dict.fromkeys(("outer", "top", "trousers"), "#141414")
+    grey = np.asarray(model.generate(REGION_COLOURS[regions], wear=wear, size=512).convert("L"))
+    coat, legs = (
+        cv2.dilate(np.uint8(regions == r), np.ones((3, 3))) for r in (Region.OUTER, Region.TROUSERS)
+    )
+    steps = cv2.morphologyEx(grey, cv2.MORPH_GRADIENT, np.ones((5, 5)))
+    assert np.median(steps[coat & legs > 0]) > 25
+
+
+def test_knees_are_marked_on_bare_legs_only():
+    bare, clothed = (render(SAMPLES[name]).regions for name in ("shorts", "trousers"))
+    lit, plain = (anatomy(regions, regions < 0) for regions in (bare, clothed))
+    legs = np.flatnonzero(bare.any(1))
+    for side in (np.s_[:128], np.s_[128:]):
+        darkest = (lit * (bare == Region.LEG))[:, side].min(1)
+        assert darkest.min() < -0.1
+        assert (darkest.argmin() - legs[0]) / len(legs) == pytest.approx(0.73, abs=0.04)
+    assert not plain[clothed != Region.TORSO_SKIN].any() and plain.any()
+
+
+def test_wisps_stray_a_little_way_from_the_hair():
+    mask, box = np.zeros((60, 60), bool), Box(0, 0, (120, 120), 2)
+    mask[10:50, 20:40] = True
+    cover = coverage(mask, box)
+    stray = wisps(cover, strands(mask, box, 0)[1], box.zoom) - cover
+    away = cv2.distanceTransform(np.uint8(cover < 0.5), cv2.DIST_L2, 3)
+    assert stray.min() == 0 and stray[away > 1].max() > 0.2 and not stray[away > 8].any()
+
+
+def test_a_shoe_turns_to_point_as_the_drawn_one_does():
+    shoe = np.zeros((60, 60), bool)
+    shoe[2:58, 15:28] = shoe[42:58, 15:47] = True
+    photo = np.full((60, 60, 3), (20, 20, 200), np.uint8)
+    photo[:, 36:], photo[~shoe] = (200, 20, 20), (20, 200, 20)  # a red toe, on a green street
+    for way in (1, -1):
+        red, green, blue = shod(photo, shoe, shoe[:, ::way], Box(0, 0, (60, 60), 1))[:, ::way].T
+        assert red[43, 50] > 150 and blue[20, 50] > 150 and green.T[shoe].max() < 40
+
+
+def test_a_stalk_of_a_neck_is_widened_for_a_real_face():
+    regions = np.zeros((512, 256), np.uint8)
+    regions[125:490, 90:166], regions[100:125, 125:131] = Region.DRESS, Region.TORSO_SKIN
+    cv2.circle(regions, (128, 64), 34, Region.HAIR, -1)
+    cv2.ellipse(regions, (128, 76), (21, 32), 0, 0, 360, Region.FACE, -1)
+    fitted = fit(Face.cut_from(REGION_COLOURS[regions], regions), regions)
+    assert 22 < np.count_nonzero(fitted.regions[114]) < 34
+
+
+def test_a_shirt_that_the_reference_lacks_stands_out_from_the_coat():
+    gown, coat = (render(SAMPLES[name]).regions for name in ("gown", "coat"))
+    person = Reference(np.full((*gown.shape, 3), 50, np.uint8), gown)
+    looks = dress(coat, dict.fromkeys(Region, person), {})
+    assert max(looks[Region.OUTER].fabric.colour) < 60 < 200 < min(looks[Region.TOP].fabric.colour)
+    blouse = dress(render(SAMPLES["trousers"]).regions, dict.fromkeys(Region, person), {})
+    assert max(blouse[Region.TOP].fabric.colour) < 60
