@@ -10,7 +10,7 @@ from torch import Tensor
 
 from s2hlib.device import constant
 from s2hlib.labels import Region
-from s2hlib.nets.blocks import scale_to
+from s2hlib.nets.blocks import scale_to, stacked
 from s2hlib.nets.unet import UNet, UNetConfig
 from s2hlib.statistics import paint
 
@@ -38,7 +38,7 @@ def render(
     colour = torch.lerp(flat[:, :3], face, known)
     light = constant(STUDIO, masks.device) if light is None else light
     lit = light.view(-1, 2, 1, 1) * (1 - masks[:, :1])
-    hints = torch.cat([masks, colour, flat[:, 3:], lines, known, lit], 1)
+    hints = stacked(masks, colour, flat[:, 3:], lines, known, lit)
     if (zoom := network.config.height / masks.shape[2]) != 1:
         hints = F.interpolate(hints, scale_factor=zoom, mode="bilinear")
     return colour + scale_to(network(hints), colour.shape[2:])

@@ -9,7 +9,7 @@ import torch.nn.functional as F
 from torch import Tensor
 
 from s2hlib.labels import Region
-from s2hlib.nets.blocks import scale_to
+from s2hlib.nets.blocks import scale_to, stacked
 from s2hlib.nets.unet import UNet, UNetConfig
 
 HINTS = len(Region) + 3
@@ -36,7 +36,7 @@ def relief(lines: Tensor, bright: Tensor) -> Tensor:
 
 def hints(grey: Tensor, masks: Tensor, contrast: Tensor, steps: Tensor) -> Tensor:
     """All that is known of a figure, (B, HINTS, H, W): smooth grey levels first."""
-    return torch.cat([grey, steps, contrast, masks], 1)
+    return stacked(grey, steps, contrast, masks)
 
 
 def retouch(network: UNet, known: Tensor, generator: torch.Generator | None = None) -> Tensor:
@@ -48,5 +48,5 @@ def retouch(network: UNet, known: Tensor, generator: torch.Generator | None = No
         )
         for n in (2, 8)
     ]
-    change = network(torch.cat([known, torch.cat(noise, 1).to(known.device)], 1))
+    change = network(stacked(known, torch.cat(noise, 1).to(known.device)))
     return torch.exp(torch.tanh(0.5 * change))

@@ -76,7 +76,8 @@ def composite(
         for box, pixels, alpha in pool.map(layer, [r for r in masks if masks[r].any()]):
             picture[box.here] += pixels
             covered[box.here] += alpha
-    picture /= _thrice(np.maximum(covered, 1e-6))
+    whole = Box.around(regions > 0, size)
+    picture[whole.here] /= _thrice(np.maximum(covered[whole.here], 1e-6))
     for button in buttons:
         sew(picture, button)
     if fitted:
@@ -92,9 +93,11 @@ def composite(
         box = Box.around(glasses, size)
         tint = 127.5 * (looks[Region.GLASSES].cue[:3] + 1)
         picture[box.here] = sunglasses(picture[box.here], glasses, tint, box)
-    whole = Box(0, 0, size, size[0] / len(regions))
-    outline = _thrice(np.maximum(np.minimum(coverage(regions > 0, whole), 1000 * covered), stray))
-    return (255.5 + outline * (picture - 255)).clip(0, 255).astype(np.uint8)
+    outline = np.minimum(coverage(regions > 0, whole), 1000 * covered[whole.here])
+    outline = _thrice(np.maximum(outline, stray[whole.here]))
+    page = np.full((*size, 3), 255, np.uint8)
+    page[whole.here] = (255.5 + outline * (picture[whole.here] - 255)).clip(0, 255)
+    return page
 
 
 def _worn(
@@ -117,11 +120,11 @@ def exposed(pixels: np.ndarray, light: np.ndarray) -> np.ndarray:
     Highlights roll off, as on film. All channels do so together, or tan would turn yellow.
     """
     pixels = pixels * _thrice(WHITEST / _peak(pixels, WHITEST))
-    lit = (pixels * light + SHEEN / 2 * (light**2 - 1)).clip(0)
+    lit = np.maximum((pixels + SHEEN / 2 * light) * light - SHEEN / 2, 0)
     peak = _peak(lit, KNEE)
-    squeezed = KNEE + (252 - KNEE) * np.tanh((peak - KNEE) / (252 - KNEE))
-    paler = 1 - squeezed / peak  # light that has no room turns a colour towards white
-    return lit * _thrice((1 - paler) * squeezed / peak) + _thrice(paler * squeezed)
+    kept = (KNEE + (252 - KNEE) * np.tanh((peak - KNEE) / (252 - KNEE))) / peak
+    paler = (1 - kept) * kept * peak  # light that has no room turns a colour towards white
+    return lit * _thrice(kept**2) + _thrice(paler)
 
 
 def _peak(pixels: np.ndarray, least: float) -> np.ndarray:

@@ -26,8 +26,13 @@ def scale_to(x: Tensor, size: tuple[int, ...]) -> Tensor:
     return F.interpolate(x, size, mode="bilinear")
 
 
+def stacked(*maps: Tensor) -> Tensor:
+    """The channels of maps (B, C, H, W) together, stored channels-last, in a single copy."""
+    return torch.cat([each.permute(0, 2, 3, 1) for each in maps], 3).permute(0, 3, 1, 2)
+
+
 def with_coordinates(x: Tensor) -> Tensor:
     """Append each pixel's row and column, in [-1, 1]: shoes are at the bottom of the frame."""
     rows, columns = (torch.linspace(-1, 1, side, device=x.device) for side in x.shape[2:])
     grid = torch.stack(torch.meshgrid(rows, columns, indexing="ij")).expand(len(x), -1, -1, -1)
-    return torch.cat([x, grid.to(x.dtype)], 1).contiguous(memory_format=torch.channels_last)
+    return stacked(x, grid.to(x.dtype))
