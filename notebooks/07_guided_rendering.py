@@ -36,11 +36,13 @@ from s2hlib.device import one_hot, seeded, to_pictures
 from s2hlib.drawing import read_drawing, thin
 from s2hlib.fabric import from_photo, from_swatch, wrinkles
 from s2hlib.frame import Frame
-from s2hlib.guided import face, head, relief
+from s2hlib.guided import face, hair, head, relief, skin
 from s2hlib.guided.composite import exposed
 from s2hlib.guided.folds import folds
 from s2hlib.guided.method import GuidedMethod
+from s2hlib.guided.outlines import coverage
 from s2hlib.guided.proportions import WIDEST_FACE, plausible
+from s2hlib.guided.textures import Box
 from s2hlib.labels import REGION_COLOURS, STAND_INS, STROKE_COLOURS, Region, name_of
 from s2hlib.layout import Layout, lay_out
 from s2hlib.nets.unet import UNet
@@ -314,9 +316,9 @@ curves({"inflated": tube.tolist(), "semicircle": semicircle.tolist()}, "column",
 
 # %% [markdown]
 # The balloon's slope gives its light. Three more kinds follow, and all four are logarithms, so they
-# add. Each drawn line becomes a crease, with a lit lip and a shadow that dies away at a free end.
-# Each layer shades the one under it. And `folds` makes the long folds that nobody draws: it
-# stretches noise along the way that cloth hangs, and reads that as a height.
+# add. Each drawn line or hem becomes a crease, with a lit lip and a shadow that dies away at a
+# free end. Each layer shades the one under it. And `folds` makes the long folds that nobody draws:
+# it stretches noise along the way that cloth hangs, and reads that as a height.
 
 # %%
 outside = skirt.regions == Region.BACKGROUND
@@ -356,18 +358,54 @@ show([np.uint8(255 * (0.6 + each).clip(0, 1)) for each in (lifted, laid)], heigh
 # tiled fabric, bent slightly round the body and into the folds, and $I$ is the result. The small
 # constant $\sigma$ is the sheen that all cloth has. Without it, black times any light would be
 # black, and a black coat would be a hole in the picture. Near white the levels are squeezed, so
-# that a highlight never clips.
+# that a highlight never clips. All three channels are squeezed by one factor. Watch tan cloth: had
+# its red stopped at 255 while its green went on rising, the highlight would be yellow.
 
 # %%
 source(exposed)
-light = np.array([0.7, 1.0, 1.3])  # a fold, a typical pixel and a highlight
-for name, level in {"white": 230, "grey": 120, "black": 10}.items():
-    print(f"{name} cloth, level {level}:", exposed(np.full(3, level), light).round().tolist())
+light = np.array([[[0.7], [1.0], [1.3]]])  # a fold, a typical pixel and a highlight
+for name, colour in {"white": [230] * 3, "tan": [210, 180, 140], "black": [10] * 3}.items():
+    print(f"{name:5}", exposed(np.array([[colour] * 3]), light)[0].round().astype(int).tolist())
 
 # %% [markdown]
 # Only $\ell$ is enlarged to the final size. The fabric is cut at that size, so a large picture
 # keeps a sharp reference's detail.
 #
+# ## Edges, hair and skin
+#
+# Three small things give a picture away as made. The first is a staircase along the outline, since
+# the layout is only 512 pixels tall. So we trace each region's outline as a curve, smooth the
+# curve, and fill it at the final size. The second is hair that ends like a helmet. The same noise
+# that shades the strands also decides which of them reach beyond the outline. Below are a mask,
+# its smooth coverage, the strands, and the coverage with wisps.
+
+# %%
+source(hair.wisps)
+bob, close_up = skirt.regions == Region.HAIR, Box.around(skirt.regions == Region.HAIR, (2048, 1024))
+smooth = coverage(bob, close_up)
+locks, hairs = hair.strands(skirt.regions == Region.FACE, close_up, seed=0)
+stairs = np.kron(bob, np.ones((4, 4)))[close_up.here]
+steps = [stairs, smooth, 0.5 + 0.1 * (locks + hairs), hair.wisps(smooth, hairs, close_up.zoom)]
+show([np.uint8(255 * (1 - each).clip(0, 1)) for each in steps], height=180)
+
+# %% [markdown]
+# The third is skin with no bones under it. Nobody draws a kneecap, and the renderer cannot say
+# quite where one is, so it paints none. A painter would put it in by proportion, with a few
+# smudges, and so do we:
+#
+# $$L(y, x) = \sum_i a_i \exp\Big(-\frac{(y - y_i - m_i (x - x_i))^2}{h_i^2}
+# - \frac{(x - x_i)^2}{w_i^2}\Big).$$
+#
+# Smudge $i$ lies at $(y_i, x_i)$, is $h_i$ tall and $w_i$ wide, slopes by $m_i$, and adds $a_i$ to
+# the logarithm of the light. Here are the smudges of a throat and two knees, doubled in strength.
+
+# %%
+source(skin.anatomy)
+bare = render(SAMPLES["shorts"]).regions
+marks = np.where(bare, 0.7 * np.exp(2 * skin.anatomy(bare, bare < 0)), 1)
+show([np.uint8(255 * marks[rows, 70:186].clip(0, 1)) for rows in (np.s_[60:150], np.s_[320:410])])
+
+# %% [markdown]
 # ## The face
 #
 # We notice the smallest distortion of a face, so brows, eyes, nose and mouth move as one rigid
@@ -393,7 +431,8 @@ show([piece.picture, *(fitted.box.cut(each, 255) for each in (*maps, result))], 
 # Since regions are dressed one by one, each can have its own source. `wear` takes a photo of
 # someone else, a swatch or a colour, and `scale` resizes a print. A region that the reference lacks
 # borrows from a list of stand-ins. In our first picture, that is how a drawn skirt could be dressed
-# from a reference in trousers.
+# from a reference in trousers. One stand-in would hide the drawing: a shirt cut from the jacket
+# over it. That shirt is made plain instead, pale under a dark jacket and dark under a pale one.
 
 # %%
 print("a skirt borrows from:", ", ".join(map(name_of, STAND_INS[Region.SKIRT])))

@@ -207,7 +207,7 @@ def test_a_coloured_head_gets_no_glasses_that_were_not_drawn():
 def test_a_skirt_hangs_in_upright_folds():
     regions = render(SAMPLES["gown"]).regions
     light = folds(regions, 0)
-    assert (light[regions != Region.DRESS] == 0).all()
+    assert (light[regions != Region.DRESS] == 1).all()
     down, across = (np.abs(np.diff(light[380:450, 110:146], axis=axis)).mean() for axis in (0, 1))
     assert across > 3 * down > 0
 

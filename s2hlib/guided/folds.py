@@ -14,14 +14,14 @@ HANGING = (Region.DRESS, Region.SKIRT, Region.OUTER)
 
 
 def folds(regions: np.ndarray, seed: int) -> np.ndarray:
-    """Logarithms of brightness (H, W) for the garments of a region map."""
+    """Brightness factors (H, W) for the garments of a region map."""
     rng = np.random.default_rng(seed)
     rows = np.flatnonzero(regions.any(1))
     y, x = np.mgrid[: regions.shape[0], : regions.shape[1]].astype(np.float32)
     level = (y - int(rows[0])) / np.float32(len(rows))  # 0 at the crown, 1 at the soles
     cloth = np.isin(regions, GARMENTS)
     if not cloth.any():
-        return np.zeros_like(level)
+        return np.ones_like(level)
     depth = cv2.distanceTransform(cloth.astype(np.uint8), cv2.DIST_L2, 3)
     broad = _ramp(cv2.GaussianBlur(cv2.dilate(depth, np.ones((9, 25))), (0, 0), 6), 18, 34)
     hanging = np.isin(regions, HANGING)
@@ -43,7 +43,8 @@ def folds(regions: np.ndarray, seed: int) -> np.ndarray:
     height = 0.95 * creases + 0.7 * drape * (1 - loose) + 1.7 * flutes * loose
     facing = cv2.Sobel(height, -1, 1, 0) / 8 + 0.8 * cv2.Sobel(height, -1, 0, 1) / 8  # the light
     raised = height - cv2.GaussianBlur(height, (0, 0), 5)
-    return cloth * cv2.GaussianBlur(0.34 * np.tanh(1.6 * facing + 0.5 * raised), (0, 0), 1)
+    light = cv2.GaussianBlur(0.34 * np.tanh(1.6 * facing + 0.5 * raised), (0, 0), 1)
+    return np.exp(cloth * light)  # soft, so that no undrawn fold shows as a line
 
 
 def _noise(rng: np.random.Generator, u: np.ndarray, v: np.ndarray) -> np.ndarray:

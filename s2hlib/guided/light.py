@@ -44,7 +44,7 @@ def figure_light(
     light += fingers(regions, drawn) + anatomy(regions, drawn)
 
     undrawn = 1 - (20 * cv2.blur(np.float32(drawn), (31, 31))).clip(0, 0.7)
-    ruled = folds(regions, seed) * undrawn
+    ruled = np.log(folds(regions, seed)) * undrawn
     for region, look in looks.items():
         if region in SKIN or not (mask := regions == region).any():
             continue
