@@ -37,7 +37,8 @@ def snap(probabilities: np.ndarray, strokes: np.ndarray) -> np.ndarray:
     # Votes count for more away from the strokes, where a misplaced border cannot reach.
     weights = confidence * np.minimum(clearance, SLACK)
     votes = _tally(cells, guess, weights)
-    votes[:, Region.BACKGROUND] *= 0.6  # a lost limb is worse than a filled chink
+    # A lost limb is worse than a filled chink. Cloth gets no such favour, or a slit would close.
+    votes[1 + votes[:, 1:].argmax(axis=1) != CLOTH, Region.BACKGROUND] *= 0.6
     regions = votes.argmax(axis=1).astype(np.uint8).take(cells)
     regions = _with_undrawn_parts(regions, guess, confidence, clearance)
     regions = _with_garment_types(regions, cells, clearance, probabilities)
