@@ -96,3 +96,14 @@ def test_a_gap_does_not_merge_a_jacket_into_a_top():
     strokes = outline(regions)
     strokes[160:171, 110:120] = 0
     assert worst_iou(snap(network(regions), strokes), regions) > 0.9
+
+
+def test_a_doubtful_slit_stays_open_and_a_doubtful_limb_stays_whole():
+    strokes = np.zeros((60, 40), np.uint8)
+    strokes[5:55, 10:25] = 1
+    strokes[7:53, 12:23] = 0
+    for rival, wanted in ((Region.DRESS, Region.BACKGROUND), (Region.ARM, Region.ARM)):
+        belief = np.zeros((len(Region), 60, 40), np.float32)
+        belief[Region.BACKGROUND], belief[rival] = 0.6, 0.4
+        belief[Region.BACKGROUND, 7:27, 12:23], belief[rival, 7:27, 12:23] = 0.4, 0.6
+        assert snap(belief, strokes)[20, 17] == wanted

@@ -19,7 +19,7 @@ _LAYERS = (
 )
 LAYER = np.array([_LAYERS.split().index(region.name) for region in Region], np.uint8)
 # A fold in cross-section, as smudges: each one's offset towards the light, blur and brightness.
-FOLD = ((3.0, 2.2, 0.5), (0.9, 0.6, 0.5), (-0.5, 0.6, -1.0), (-2.3, 1.5, -1.0), (-6.5, 3.5, -1.5))
+FOLD = ((3.0, 2.2, 0.4), (0.9, 0.6, 0.5), (-0.5, 0.6, -1.0), (-2.3, 1.5, -1.0), (-6.5, 3.5, -1.1))
 _NEIGHBOURS = np.array([[0, 1, 0], [1, 0, 1], [0, 1, 0]], np.float32)
 
 

@@ -47,11 +47,19 @@ def shade(
     picture[:, here] *= _detail(
         networks[1], grey, masks, cues, regions[:, here].copy(), lines[:, here], seed
     )[..., None]
-    for skin in ((Region.ARM, Region.LEG), (Region.TORSO_SKIN,)):  # shading must not shift a tone
-        if (bare := np.isin(regions, skin)).any():
-            gain = (colours[regions[bare], :3].mean(0) - BLACK) / picture[bare].mean(0)
-            picture[bare] *= gain
+    _restore_tone(picture[:, here], regions[:, here], colours[:, :3] - BLACK)
     return (127.5 * (picture + BLACK + 1)).clip(0, 255)
+
+
+def _restore_tone(picture: np.ndarray, regions: np.ndarray, colours: np.ndarray) -> None:
+    """Give the limbs and the torso the skin colours (18, 3) that shading has shifted."""
+    gains = np.zeros((*regions.shape, 4), np.float32)
+    for skin in ((Region.ARM, Region.LEG), (Region.TORSO_SKIN,)):
+        if (part := np.isin(regions, skin)).any():
+            gains[part] = *colours[regions[part]].mean(0) / picture[part].mean(0), 1
+    bare = gains[..., 3] > 0
+    near = cv2.blur(gains, (15, 15))[bare]  # or a bare shoulder would show a seam
+    picture[bare] *= near[:, :3] / near[:, 3:]
 
 
 def _detail(
@@ -73,7 +81,7 @@ def _detail(
     learned = retoucher.retouch(network, hints, torch.Generator().manual_seed(seed))
 
     gain = _local(learned[0, 0].cpu().numpy(), (regions > 0) & ~face)  # it has seen no faces
-    return gain ** np.where(BARE[regions], 0.35, 0.8).astype(np.float32)  # skin shows every blotch
+    return gain ** np.where(BARE[regions], 0.35, 0.7).astype(np.float32)  # skin shows every blotch
 
 
 def _local(gain: np.ndarray, mask: np.ndarray) -> np.ndarray:
