@@ -250,8 +250,8 @@ table(papers["Sketch2Human, Table I"], ["Chamfer distance", "mIoU", "FID", "IS"]
 # %% [markdown]
 # We set out to beat every rival on geometry, colour and texture, and to halve the tuned method's
 # errors. **That is met only in part.** On extracted sketches it holds for geometry and colour. In
-# texture, CoCosNet is level and the tuned method is ahead, and on rough sketches CoCosNet has the
-# better mIoU. Our shipped networks also trained for longer than the rivals did.
+# texture, CoCosNet is level and the tuned method is ahead, and on rough sketches CoCosNet is level
+# in mIoU. Our shipped networks also trained for longer than the rivals did.
 #
 # As in the paper, CoCosNet follows the strokes far better than any encoder, since nothing has to
 # pass through a code. Its face score shows the price: it scrambles faces. The plain warp follows
@@ -268,8 +268,8 @@ table(results.read("encoders"), GEOMETRY)
 table(papers["Sketch2Human, Table IV"], ["mIoU", "Chamfer distance"])
 
 # %% [markdown]
-# **The paper's ordering does not appear.** LPIPS alone is the worst, and the others cannot be told
-# apart. So short a run cannot show that a term is useless, only that it has not paid yet.
+# **The paper's ordering does not appear.** LPIPS alone is the worst, and the others differ
+# little. So short a run cannot show that a term is useless, only that it has not paid yet.
 #
 # Next are the tuning variants of Figure 12, from chapter 8, and the mixing cut, from chapter 6.
 
