@@ -120,7 +120,7 @@ def exposed(pixels: np.ndarray, light: np.ndarray) -> np.ndarray:
     Highlights roll off, as on film. All channels do so together, or tan would turn yellow.
     """
     pixels = pixels * _thrice(WHITEST / _peak(pixels, WHITEST))
-    lit = np.maximum((pixels + SHEEN / 2 * light) * light - SHEEN / 2, 0)
+    lit = np.maximum(pixels * light + SHEEN / 2 * (light**2 - 1), 0)
     peak = _peak(lit, KNEE)
     kept = (KNEE + (252 - KNEE) * np.tanh((peak - KNEE) / (252 - KNEE))) / peak
     paler = (1 - kept) * kept * peak  # light that has no room turns a colour towards white

@@ -12,11 +12,11 @@ SAMPLES = 3  # along each side of a pixel
 
 def coverage(mask: np.ndarray, box: Box) -> np.ndarray:
     """A mask in a box, float (*box.size), with the tremor out of its outline but its corners in."""
-    left, top, width, height = cv2.boundingRect(mask.astype(np.uint8))
-    part = mask[top : top + height, left : left + width].astype(np.uint8)
-    outlines, fine = [], part.repeat(2, 0).repeat(2, 1)
+    part = Box.around(mask, mask.shape)
+    outlines, fine = [], mask[part.here].astype(np.uint8).repeat(2, 0).repeat(2, 1)
     for contour in cv2.findContours(fine, cv2.RETR_LIST, cv2.CHAIN_APPROX_NONE)[0]:
-        points = _steadied((contour[:, 0] + 0.5) / 2 + (left, top)) * box.zoom - (box.left, box.top)
+        curve = _steadied((contour[:, 0] + 0.5) / 2 + (part.left, part.top))
+        points = curve * box.zoom - (box.left, box.top)
         outlines.append(np.int32(16 * (SAMPLES * points - 0.5)))
     filled = np.zeros(np.multiply(box.size, SAMPLES), np.uint8)
     cv2.fillPoly(filled, outlines, 255, cv2.LINE_8, 4)
