@@ -29,9 +29,7 @@ def extract(sketcher: Pix2PixHD, photo: np.ndarray, regions: np.ndarray) -> np.n
         return resize_labels(extract(sketcher, small, labels), photo.shape[:2], smooth=0.5)
     frame = Frame.around(regions)
     picture, aligned = align(photo, regions, frame, SIZE)
-    ink = sketcher(to_tensor(picture, device_of(sketcher)))[0].cpu()
-    drawn = inner(ink > 0.42, torch.as_tensor(aligned)[None])[0].numpy()
-    folds = tidied(255 * thin(drawn), RETRACE)
+    folds = inner_lines(sketcher, picture, aligned)
     # Borders come from the regions themselves, which are finer than the frame.
     lines = thin(frame.paste(folds.astype(np.float32), 0) > 0.4)
     maps = torch.as_tensor(regions)[None]
@@ -40,6 +38,13 @@ def extract(sketcher: Pix2PixHD, photo: np.ndarray, regions: np.ndarray) -> np.n
     labelled = strokes * stroke_labels(maps, RANK)[0].byte().numpy()
     pen = np.ones((2 * int(frame.height / 660 - 0.75) + 1,) * 2, np.uint8)  # odd, so it is centred
     return np.where(labelled > 0, labelled, cv2.dilate(labelled, pen))
+
+
+@torch.no_grad()
+def inner_lines(sketcher: Pix2PixHD, picture: np.ndarray, regions: np.ndarray) -> np.ndarray:
+    """The folds and seams (H, W) that the sketcher draws for a person on white, 512 pixels tall."""
+    ink = sketcher(to_tensor(picture, device_of(sketcher)))[0].cpu()
+    return tidied(255 * thin(inner(ink > 0.42, torch.as_tensor(regions)[None])[0].numpy()), RETRACE)
 
 
 def visible_borders(photo: np.ndarray, regions: np.ndarray, height: int) -> np.ndarray:
