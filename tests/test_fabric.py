@@ -7,6 +7,9 @@ from skimage.color import rgb2lab
 
 from s2hlib import InputError, fabric, images
 from s2hlib.data import swatches
+from s2hlib.fabric.measures import pattern
+from s2hlib.fabric.sample import inside
+from s2hlib.fabric.sources import PRINTED
 from s2hlib.frame import resize
 
 BODY = 800
@@ -229,3 +232,39 @@ def test_panels_give_one_of_their_own_colours():
     inks = np.array([(200, 30, 40), (20, 140, 60), (30, 50, 190)])
     made = fabric.from_photo(np.uint8(inks[np.searchsorted([85, 130], X)]), MASK, BODY)
     assert np.abs(inks - made.colour).max(1).min() < 10
+
+
+def creased(cloth):
+    folds = 1 - 0.45 * sum(np.exp(-((X - x - lean * Y) ** 2) / 30) for x, lean in FOLDS)
+    return worn(cloth, folds * SIDE_LIGHT)
+
+
+def test_a_faint_texture_is_kept_without_its_folds_and_buttons():
+    flecks = cv2.GaussianBlur(np.random.default_rng(2).normal(0, 40, MASK.shape), (0, 0), 1)
+    tweed = np.add((60, 64, 90), flecks[..., None])
+    for y in range(40, 300, 50):
+        cv2.circle(tweed, (110, y), 4, CREAM, -1)
+    photo = creased(tweed)
+    sample = inside(photo, MASK, BODY)
+    assert pattern(sample) < PRINTED and fabric.from_photo(photo, MASK, BODY).kind == "print"
+    tone = lightness(cut(photo))
+    assert cv2.blur(tone, (3, 3)).std() > 2  # the flecks, which are coarser than any grain
+    assert tone.max() < 50  # a button is at 80
+    folds, left = (cv2.blur(x, (5, 41))[60:260, 65:155].std() for x in (lightness(photo), tone))
+    assert left < 0.6 * folds
+
+
+@pytest.mark.parametrize("ground", [(30, 34, 30), (170, 170, 190)])
+@pytest.mark.parametrize(
+    ("share", "kind"),
+    [
+        (bands(18, 3), "stripes"),
+        (bands(12, 88), "stripes"),
+        ((bands(16, 2, 0.5) + bands(16, 92, 0.5)) / 2, "checks"),
+        ((bands(26, 2) + bands(34, 92) + 0.6 * (bands(11, 2) + bands(13, 92))) / 3, "checks"),
+    ],
+)
+def test_a_pattern_that_is_fainter_than_its_folds_survives(ground, share, kind):
+    photo = creased(np.add(ground, share[..., None] * (62, 50, 30)))
+    assert pattern(inside(photo, MASK, BODY)) < PRINTED
+    assert fabric.from_photo(photo, MASK, BODY).kind == kind

@@ -13,6 +13,7 @@ from s2hlib.fabric import colour
 from s2hlib.fabric.sample import Sample
 
 STUDY = 250  # light varies slowly, so a person this tall shows enough of it
+HUED = 0.015  # hues that vary less, in logarithms, may be noise
 SHADOW = 1.6  # inks of one hue whose brightness differs by less are one ink, lit and shaded
 
 
@@ -36,6 +37,24 @@ def evenly_lit(sample: Sample) -> Sample:
         light = seen / (study.average(ink * ink, reach) + doubt)
         light = cv2.GaussianBlur(light, (0, 0), study.length(reach) / 5)
         light = (light / np.median(light[study.clean])).clip(0.5, 2)
+    return replace(sample, pixels=sample.pixels / sample.enlarge(light)[..., None])
+
+
+def lit_by_hue(sample: Sample) -> Sample | None:
+    """The sample without even its narrow folds, or None if its inks do not differ in hue.
+
+    A shadow changes brightness and not hue. So the brightness that hue predicts is the ink's, and
+    the rest is the light's.
+    """
+    small = sample.coarse
+    logs = np.log(small.pixels + np.float32(4))
+    both = logs @ np.float32([[1, 1, 1], [1, -1, 0], [1, 1, -2]]).T / 3  # brightness, and two hues
+    detail = (small.average(both, 0.003) - small.average(both, 0.04))[small.clean]
+    if np.median(np.linalg.norm(detail[:, 1:], axis=1)) < HUED:
+        return None
+    weights = np.linalg.lstsq(detail[:, 1:], detail[:, 0])[0]
+    light = np.exp(small.average(both[..., 0] - both[..., 1:] @ weights, 0.004))
+    light = (light / np.median(light[small.clean])).clip(0.4, 2.5)
     return replace(sample, pixels=sample.pixels / sample.enlarge(light)[..., None])
 
 

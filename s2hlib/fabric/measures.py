@@ -26,10 +26,7 @@ def pattern(sample: Sample) -> float:
     detail = light - mean(light, 0.016)
     sharp = mean(np.abs(detail), 0.03)
 
-    # Edges that run in two directions at once: the structure tensor's smaller eigenvalue.
-    dx, dy = (cv2.Sobel(detail, -1, *order, scale=1 / 8) for order in ((1, 0), (0, 1)))
-    xx, yy, xy = cv2.split(mean(cv2.merge([dx * dx, dy * dy, dx * dy]), 0.06))
-    corners = np.sqrt((xx + yy - np.hypot(xx - yy, 2 * xy)).clip(0) / 2)
+    corners = _corners(sample, detail, 0.06)
 
     # Changes of hue, apart from those that follow the lightness, as a shadow's do.
     local = mean(lab, 0.05)
@@ -43,6 +40,26 @@ def pattern(sample: Sample) -> float:
     evenness = quiet[1] / (busy[1] + 0.05)  # above 0.72 only if motifs are spread all over
     colourful = max(quiet[2] - 3.5, 0)  # no fold changes hue this much, but a dark print does
     return float(quiet @ (1, 0.9, 0.75) * (1 + np.clip(4 * (evenness - 0.72), 0, 0.6)) + colourful)
+
+
+def texture_odds(sample: Sample, strength: float) -> float:
+    """The log-odds that cloth of this `pattern` strength has a print or a texture to copy.
+
+    Dots on navy, tweed and fur are as faint as creases, but creases have no fine detail between
+    them. The weights are a logistic regression on 585 model-labelled training garments.
+    """
+    light = np.ascontiguousarray(sample.lab[..., 0])
+    fine = _corners(sample, light - sample.average(light, 0.005), 0.02)[sample.clean]
+    area = 100 * sample.clean.sum() / sample.body_height**2
+    signs = strength, np.percentile(fine, 20), area, np.median(light[sample.clean]) + 15
+    return float(np.log(np.add(signs, 0.02)) @ (3.55, 2.24, 1.13, -1.94) - 0.94)
+
+
+def _corners(sample: Sample, detail: np.ndarray, share: float) -> np.ndarray:
+    """Edges (H, W) that run in two directions at once: the structure tensor's lesser eigenvalue."""
+    dx, dy = (cv2.Sobel(detail, -1, *order, scale=1 / 8) for order in ((1, 0), (0, 1)))
+    xx, yy, xy = cv2.split(sample.average(cv2.merge([dx * dx, dy * dy, dx * dy]), share))
+    return np.sqrt((xx + yy - np.hypot(xx - yy, 2 * xy)).clip(0) / 2)
 
 
 def gradients(sample: Sample) -> tuple[np.ndarray, np.ndarray]:

@@ -20,9 +20,9 @@ CHOICES, FINALISTS = 1200, 40  # patches considered, and those of them whose sea
 OVERLAP = 0.3  # of a patch's side: room for a seam to go round a motif
 
 
-def quilt(sample: Sample, median: np.ndarray) -> np.ndarray | None:
+def quilt(sample: Sample, median: np.ndarray, largest: float = LARGEST) -> np.ndarray | None:
     """A float32 RGB tile around the Lab colour `median`, or None if no patch fits the sample."""
-    side = _patch_side(sample)
+    side = _patch_side(sample, largest)
     if side is None:
         return None
     corners, thumbs, excess = _patches(sample, side, median)
@@ -58,9 +58,9 @@ def quilt(sample: Sample, median: np.ndarray) -> np.ndarray | None:
     return tile
 
 
-def _patch_side(sample: Sample) -> int | None:
+def _patch_side(sample: Sample, share: float) -> int | None:
     """The largest side that leaves a fair choice of patches. Large patches keep motifs whole."""
-    small, share = sample.coarse, LARGEST
+    small = sample.coarse
     while share >= SMALLEST and small.length(share) >= 6:
         if len(small.corners(small.length(share) + 2)) >= 0.12 * small.clean.sum():
             return sample.length(share)

@@ -14,6 +14,7 @@ from s2hlib.frame import resize
 
 COARSE = 800  # the body height at which cloth is studied: a pixel is about 2 mm
 BORDER = 0.008  # how far a parser's mask commonly strays
+FEWEST = 100  # clean pixels: fewer show a colour, but no pattern
 
 
 @dataclass(frozen=True, eq=False)

@@ -1,5 +1,6 @@
 """Making a fabric from a garment in a photo, from a swatch, or from a colour."""
 
+from collections.abc import Iterator
 from dataclasses import replace
 
 import numpy as np
@@ -10,15 +11,15 @@ from s2hlib.fabric.bands import bands
 from s2hlib.fabric.checks import checks
 from s2hlib.fabric.cloth import Fabric, Kind
 from s2hlib.fabric.grain import grain
-from s2hlib.fabric.light import evenly_lit
-from s2hlib.fabric.measures import pattern, spread
+from s2hlib.fabric.light import evenly_lit, lit_by_hue
+from s2hlib.fabric.measures import pattern, spread, texture_odds
 from s2hlib.fabric.plaid import plaid
 from s2hlib.fabric.quilt import quilt
-from s2hlib.fabric.sample import Sample, inside, without_strays
+from s2hlib.fabric.sample import FEWEST, Sample, inside, without_strays
 from s2hlib.fabric.stripes import stripes
+from s2hlib.fabric.texture import texture
 
 SHARPEST = 4000  # the largest body height whose detail is kept
-FEWEST = 100  # clean pixels: fewer show a colour, but no pattern
 FAINT = 4.0  # cloth that varies less than this in Lab has no pattern worth seeking
 PRINTED = 10.0  # on CCP, the `pattern` strength that best parts prints from creased plain cloth
 ROOM = 0.007  # in square body heights: a smaller scrap is mostly collar, tie and buttons
@@ -42,27 +43,41 @@ def from_photo(photo: np.ndarray, mask: np.ndarray, body_height: float) -> Fabri
     sample = inside(photo, mask, body_height).reduced(SHARPEST)
     if sample.coarse.clean.sum() < FEWEST:
         return from_colour(_rgb(median))
-    if spread(sample.coarse) < FAINT:
-        return _plain(sample, median)
     strength = pattern(sample.coarse)
-    even = evenly_lit(without_strays(sample) if strength > PRINTED else sample)
-    whole = replace(even, clean=sample.clean)  # a colour found in one band only is still a stripe
-    if (tile := stripes(whole, strength > PRINTED)) is not None:
-        return _finished(tile, "stripes", sample, median)
+    odds = texture_odds(sample.coarse, strength)
+    if spread(sample.coarse) < FAINT and odds < 0:
+        return _plain(sample, median)
+    scrap = sample.clean.sum() < ROOM * sample.body_height**2
+    for kind, tile in _attempts(sample, median, strength, odds, scrap):
+        if tile is not None:
+            return _finished(tile, kind, sample, median)
+    return _plain(sample, median, roughest=1.0 if scrap else np.inf)
+
+
+def _attempts(
+    sample: Sample, median: np.ndarray, strength: float, odds: float, scrap: bool
+) -> Iterator[tuple[Kind, np.ndarray | None]]:
+    """A garment read as one pattern after another, the most regular first. None is a misfit."""
+    bold = strength > PRINTED
+    even = evenly_lit(without_strays(sample) if bold else sample)
+    # A colour found in one band only is still a stripe.
+    yield "stripes", stripes(replace(even, clean=sample.clean), bold)
+    if hued := None if bold else lit_by_hue(sample):
+        yield "stripes", stripes(hued, bold, faintest=2.5)
     # A weak pattern must repeat closely to count, since creases can line up by chance.
-    if strength > PRINTED / 3 and (tile := checks(even, 0.75)) is not None:
-        return _finished(tile, "checks", sample, median)
-    if strength > 1.3 * PRINTED and (tile := plaid(even)) is not None:
-        return _finished(tile, "checks", sample, median)
-    if strength > PRINTED / 2 and (tile := checks(even, 0.6)) is not None:
-        return _finished(tile, "checks", sample, median)
-    if (tile := bands(sample)) is not None:
-        return _finished(tile, "stripes", sample, median)
-    if sample.clean.sum() < ROOM * sample.body_height**2:
-        return _plain(sample, median, roughest=1.0)
-    if strength > PRINTED and (tile := quilt(even, median)) is not None:
-        return _finished(tile, "print", sample, median)
-    return _plain(sample, median)
+    if strength > PRINTED / 3:
+        yield "checks", checks(even, 0.75)
+    if strength > 1.3 * PRINTED or (odds > 1 and not bold):
+        yield "checks", plaid(even)
+    if strength > PRINTED / 2:
+        yield "checks", checks(even, 0.6)
+    if hued:
+        yield "checks", checks(hued, 0.6)
+    yield "stripes", bands(sample)
+    if bold and not scrap:
+        yield "print", quilt(even, median)
+    if odds > (3 if scrap else 0):
+        yield "print", texture(sample, median, odds)
 
 
 def from_swatch(picture: images.Source, span: float = 0.2) -> Fabric:

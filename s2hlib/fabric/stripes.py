@@ -11,10 +11,11 @@ TILT = np.radians(22)  # stripes this near to level or upright were meant to be 
 TILE = 0.3  # in body heights: large enough that rounding its size does not change the period
 
 
-def stripes(sample: Sample, bold: bool) -> np.ndarray | None:
+def stripes(sample: Sample, bold: bool, faintest: float = 5.0) -> np.ndarray | None:
     """A float32 RGB tile, or None if the cloth is not striped.
 
     Pleats are parallel too, so unless the pattern is `bold`, its stripes must repeat exactly.
+    Under the `faintest` deviation in Lab, they may be pleats even then.
     """
     small = sample.coarse
     angles, coherence = directions(small, 0.08)
@@ -29,7 +30,7 @@ def stripes(sample: Sample, bold: bool) -> np.ndarray | None:
     bold = bold or (level and deviation(cycle) > 14)
     # The score that `best_cycle` must give: the likelier folds are, the higher.
     least = 0.8 if not bold else 0.1 if level else 0.5
-    if likeness < least or deviation(cycle) < 5:  # any fainter, and they may be pleats
+    if likeness < least or deviation(cycle) < faintest:
         return None
     return _ruled(cycle, angle, sample.length(TILE))
 
