@@ -25,6 +25,21 @@ def cross_entropy(logits: Tensor, target: Tensor) -> Tensor:
     return -(logits.float().log_softmax(1) * target).sum(1).mean()
 
 
+def edge_loss(pictures: Tensor, targets: Tensor) -> Tensor:
+    """How far two batches (B, C, H, W) in [-1, 1] differ in where their brightness changes.
+
+    An edge on the wrong side of its line costs little here, and a missing one much. Under L1 it
+    is the other way round, so a network that is unsure of an edge paints none.
+    """
+
+    def steepness(batch: Tensor) -> Tensor:
+        grey = F.avg_pool2d((batch.mean(1, keepdim=True).clamp(min=-1.1) + 1.25).sqrt(), 2, 1)
+        down, across = torch.gradient(grey, dim=(2, 3))
+        return F.avg_pool2d((4 * (down**2 + across**2) + 1e-5).sqrt(), 3, 1)
+
+    return F.l1_loss(steepness(pictures), steepness(targets))
+
+
 class Perceptual(nn.Module):
     """LPIPS (Zhang et al. 2018) over the first three of VGG-16's five stages.
 

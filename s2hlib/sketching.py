@@ -3,8 +3,9 @@
 import cv2
 import numpy as np
 import torch
+from torch import Tensor
 
-from s2hlib.data.people import align
+from s2hlib.data.people import People, align
 from s2hlib.device import device_of, to_tensor
 from s2hlib.drawing import SIZE, thin
 from s2hlib.edges import RETRACE, tidied
@@ -45,6 +46,13 @@ def inner_lines(sketcher: Pix2PixHD, picture: np.ndarray, regions: np.ndarray) -
     """The folds and seams (H, W) that the sketcher draws for a person on white, 512 pixels tall."""
     ink = sketcher(to_tensor(picture, device_of(sketcher)))[0].cpu()
     return tidied(255 * thin(inner(ink > 0.42, torch.as_tensor(regions)[None])[0].numpy()), RETRACE)
+
+
+def lines_of(people: People, sketcher: Pix2PixHD) -> Tensor:
+    """Everyone's `inner_lines`, bool (N, H, W)."""
+    pairs = zip(people.pictures.cpu().numpy(), people.regions.cpu().numpy(), strict=True)
+    lines = np.stack([inner_lines(sketcher, *pair) for pair in pairs])
+    return torch.as_tensor(lines, device=people.regions.device)
 
 
 def visible_borders(photo: np.ndarray, regions: np.ndarray, height: int) -> np.ndarray:

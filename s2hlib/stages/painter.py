@@ -1,8 +1,6 @@
 """Training the painter to rebuild photos from their layout, flat colours, strokes and face."""
 
-from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
-from functools import partial
 from typing import Any
 
 import numpy as np
@@ -18,7 +16,7 @@ from s2hlib.labels import GARMENTS, Region
 from s2hlib.muon import Muon
 from s2hlib.nets.pix2pixhd import Pix2PixHD
 from s2hlib.nets.unet import UNet
-from s2hlib.sketching import inner_lines
+from s2hlib.sketching import lines_of
 from s2hlib.stages.panel import Panel
 from s2hlib.stages.stage import Setup, Stage
 from s2hlib.statistics import paint, with_stand_ins
@@ -51,10 +49,7 @@ class PainterStage(Stage):
         super().__init__(config, setup)
         self.network = self.product("painter", UNet(painter.NETWORK))
         self.people = people = People.load(setup.data, "bodies", self.device)
-        sketch = partial(inner_lines, self.models.load(Pix2PixHD, "sketcher"))
-        with ThreadPoolExecutor(2) as pool:
-            lines = pool.map(sketch, people.pictures.cpu().numpy(), people.regions.cpu().numpy())
-            self.lines = torch.as_tensor(np.stack(list(lines)), device=self.device)
+        self.lines = lines_of(people, self.models.load(Pix2PixHD, "sketcher"))
         self.odds = torch.cat([*map(_interest, people.pictures.split(8), people.regions.split(8))])
         self.figures = augment.mannequins(1 + 150 * config.mannequins, self.device, novice=0.0)
         self.panel = self.helper(Panel(config.sharpness))

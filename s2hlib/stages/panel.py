@@ -7,7 +7,7 @@ import torch.nn.functional as F
 from torch import Tensor, nn
 
 from s2hlib import painter
-from s2hlib.losses import Balance, Perceptual
+from s2hlib.losses import Balance, Perceptual, edge_loss
 from s2hlib.nets import backbones
 from s2hlib.nets.blocks import stacked
 from s2hlib.nets.critics import RegionCritic
@@ -46,7 +46,7 @@ class Panel(nn.Module):
         scores = self._scores(batch["hints"], shown, *judged)
         return {
             "l1": 2 * F.l1_loss(fake[:count], real),
-            "edges": 6 * F.l1_loss(_steepness(fake[:count]), _steepness(real)),
+            "edges": 6 * edge_loss(fake[:count], real),
             "lpips": 3 * self.perceptual.between(matched[:3], theirs[:3]),
             "resnet": 0.5 * torch.stack(gaps).sum(),
             "fooling": -0.1 * _mean([s for each in scores for s in each], batch["stakes"]),
@@ -81,13 +81,3 @@ def _mean(maps: Sequence[Tensor], stakes: Tensor) -> Tensor:
     weights = (F.avg_pool2d(small, small.shape[2] // each.shape[2]) for each in maps)
     means = [(w * each).sum() / (w.sum() + 1e-3) for each, w in zip(maps, weights, strict=True)]
     return torch.stack(means).mean()
-
-
-def _steepness(pictures: Tensor) -> Tensor:
-    """Where brightness changes. A stroke says that there is an edge, but not which side is dark."""
-    grey = F.avg_pool2d((pictures.mean(1, keepdim=True).clamp(min=-1.1) - BLACK).sqrt(), 2, 1)
-    down, across = (
-        grey[..., 2:, 1:-1] - grey[..., :-2, 1:-1],
-        grey[..., 1:-1, 2:] - grey[..., 1:-1, :-2],
-    )
-    return F.avg_pool2d((down**2 + across**2 + 1e-5).sqrt(), 3, 1)

@@ -17,11 +17,13 @@ from s2hlib.data import augment
 from s2hlib.data.people import People
 from s2hlib.device import constant, one_hot, to_pictures, to_tensor
 from s2hlib.labels import GARMENTS, SKIN, Region
-from s2hlib.losses import Balance, fooling, hinge
+from s2hlib.losses import Balance, edge_loss, fooling, hinge
 from s2hlib.muon import Muon
 from s2hlib.nets.critics import PixelCritic, ProjectedCritic
+from s2hlib.nets.pix2pixhd import Pix2PixHD
 from s2hlib.nets.unet import UNet
 from s2hlib.retoucher import BLACK
+from s2hlib.sketching import lines_of
 from s2hlib.stages.stage import Setup, Stage
 from s2hlib.statistics import colour_cues, paint, present
 from s2hlib.strokes import grow, inner, patches
@@ -32,8 +34,9 @@ CLOTH = (*GARMENTS, Region.SCARF)
 # How often a crop is centred on each region, relative to the others.
 INTEREST = dict.fromkeys(GARMENTS, 1.0) | {
     Region.HAIR: 0.25,
-    Region.ARM: 0.2,
-    Region.LEG: 0.1,
+    Region.ARM: 0.35,
+    Region.LEG: 0.25,
+    Region.BAG: 0.15,
     Region.SHOE: 0.1,
     Region.HAT: 0.2,
 }
@@ -58,6 +61,7 @@ class RetoucherStage(Stage):
         super().__init__(config, setup)
         self.network = self.product("retoucher", UNet(retoucher.NETWORK))
         self.people = People.load(setup.data, "bodies", self.device)
+        self.lines = lines_of(self.people, self.models.load(Pix2PixHD, "sketcher"))
         self.real, self.smooth, self.cues, self.shown = self.examples()
         interest = constant(tuple(INTEREST.get(region, 0.0) for region in Region), self.device)
         self.odds = (self.shown * interest).flatten()
@@ -92,11 +96,11 @@ class RetoucherStage(Stage):
         picks = torch.multinomial(self.odds, self.config.batch, replacement=True)
         person, region = picks // len(Region), picks % len(Region)
         where = person[:, None, None], *self._window(self.people.regions[person], region)
-        regions, lines = self.people.regions[where], self.people.lines[where]
+        regions, lines = self.people.regions[where], self.lines[where]
         real, smooth = (x[:, 0][where][:, None].float() for x in (self.real, self.smooth))
 
         masks = one_hot(regions, len(Region))
-        drawn = inner(lines, regions) & patches(regions, 64, uniform(regions, -0.1, 1.5))
+        drawn = inner(lines, regions) & patches(regions, 64, uniform(regions, 0.2, 3.0))
         steps = retoucher.relief(drawn[:, None].float(), retoucher.slopes(real, 1.5))
         face = (regions == Region.FACE) | (regions == Region.GLASSES)
         shown = paint(self.shown[person][..., None].float(), masks)
@@ -132,7 +136,8 @@ class RetoucherStage(Stage):
         gaps = [F.l1_loss(a, b) for a, b in zip(matched, theirs, strict=True)]
         fake, shown = Balance.apply(fake, 1.5 * ratio)
         return {
-            "l1": 6 * F.l1_loss(fake, real),
+            "l1": 4 * F.l1_loss(fake, real),
+            "edges": 25 * edge_loss(fake, real),
             "resnet": 0.5 * torch.stack(gaps).sum(),
             "pixels": 0.1 * fooling(self.pixels(_detail(shown, batch["hints"]))),
             "features": 0.1 * fooling(self.features.scores(list(judged))),
