@@ -35,6 +35,8 @@ from s2hlib.data.sample_drawings import SAMPLES
 from s2hlib.device import one_hot, seeded, to_pictures
 from s2hlib.drawing import read_drawing, thin
 from s2hlib.fabric import from_photo, from_swatch, wrinkles
+from s2hlib.fabric.light import lit_by_hue
+from s2hlib.fabric.sample import Sample
 from s2hlib.frame import Frame
 from s2hlib.guided import face, hair, head, relief, skin
 from s2hlib.guided.composite import exposed
@@ -45,6 +47,7 @@ from s2hlib.guided.proportions import WIDEST_FACE, plausible
 from s2hlib.guided.textures import Box
 from s2hlib.labels import REGION_COLOURS, STAND_INS, STROKE_COLOURS, Region, name_of
 from s2hlib.layout import Layout, lay_out
+from s2hlib.losses import edge_loss
 from s2hlib.nets.unet import UNet
 from s2hlib.samples import DRAWINGS, SWATCHES
 from s2hlib.statistics import paint
@@ -176,6 +179,28 @@ for height, cloth in lengths.items():
 # %% [markdown]
 # The shadow is gone and the stripes are level. It has to go, for it belongs to the old pose.
 #
+# ### A pattern that is fainter than its folds
+#
+# On a pale blouse, a fold is darker than any stripe, and the stripes would be lost. But a shadow
+# multiplies red, green and blue alike. In logarithms it only adds to their mean $b$, and leaves
+# their differences, the hue $h$, alone. So we fit weights $\beta$ by least squares, and call light
+# whatever brightness the hue does not explain:
+#
+# $$\log \text{light} = b - \beta \cdot h.$$
+
+# %%
+source(lit_by_hue)
+pale = np.where((y % 16 < 6)[..., None], (232, 220, 215), (170, 175, 200))
+creased = np.uint8(pale * (1 - 0.45 * np.cos(x / 12 + y / 90) ** 8)[..., None])
+ironed = lit_by_hue(Sample(creased, np.ones_like(oval), body_height=800)).pixels
+show([creased, np.uint8(ironed.clip(0, 255))], height=130)
+before, after = (each[..., 1].std(1).mean() for each in (creased, ironed))
+print("along a stripe, less than a fifth of the variation is left:", bool(after < before / 5))
+
+# %% [markdown]
+# Grey stripes on grey have no hue to go by. Nor have tweed, lace and fur, but their detail is finer
+# than a fold. Dividing by a blurred copy irons those, and they are then quilted as a print is.
+#
 # ## The renderer: light without detail
 #
 # How do we train a network to dress a layout, with no pairs of the same clothes in two shapes? The
@@ -273,7 +298,8 @@ for name, painting in {"a fold": sleeves[3], "no fold": torch.ones(8)}.items():
 # $1/e$ and $e$, and $z$ is noise, from which $V$ can choose where a strand of hair goes. $S$ holds
 # the drawn lines. A line in a drawing is seldom a dark thread: it is a *step*, where one layer of
 # cloth ends over another. So $S$ is 1 on a line's lit side and -1 on its shaded side. In training
-# the photo says which is which. For a drawing, we light the upper left.
+# the photo says which is which. For a drawing, we light the upper left, except that two lines
+# side by side are taken for the rims of one fold, with the shade between them.
 #
 # Below are a skirt's lines, and their steps $S$.
 
@@ -281,7 +307,7 @@ for name, painting in {"a fold": sleeves[3], "no fold": torch.ones(8)}.items():
 source(retoucher.retouch)
 skirt = layout_of(SAMPLES["skirt"])
 ink = np.float32(skirt.lines)
-lit_sides = torch.as_tensor(relief.normals(ink))[None]
+lit_sides = torch.as_tensor(relief.lit_sides(ink))[None]
 steps = retoucher.relief(torch.as_tensor(ink)[None, None], lit_sides)[0, 0].numpy()
 
 
@@ -293,11 +319,27 @@ def show_on_skirt(*maps):
 show_on_skirt(1 - ink, 0.5 + 0.5 * steps)
 
 # %% [markdown]
+# A pixel loss also makes a network timid where a line *is* drawn. Unsure how bright each side is,
+# it does best to paint a faint step. So a further loss compares how steeply the grey level changes,
+# whichever way it does so:
+#
+# $$\mathcal{L}_{edge} = \operatorname{mean}\, \big|\, \|\nabla \sqrt{Y' - b}\| -
+# \|\nabla \sqrt{Y_{photo} - b}\| \,\big|.$$
+#
+# The root lets a fold in dark cloth count. Which loss prefers a wrong step to none?
+
+# %%
+source(edge_loss)
+step = 0.5 * (torch.arange(16) >= 8).expand(1, 1, 16, 16)
+for name, painting in {"a reversed step": step.flip(3), "no step": 0 * step + 0.25}.items():
+    print(f"{name}: L1 {F.l1_loss(painting, step):.3f}, edges {edge_loss(painting, step):.3f}")
+
+# %% [markdown]
 # ## Relief: the light that needs no learning
 #
-# Small networks are timid. They darken a drawn lapel by a few levels, and it is lost in any print.
-# But the drawing says a good deal about depth. Think of the figure as a balloon that is glued down
-# along its outline, and held more loosely along its seams. Its height $h$ then follows from
+# The retoucher learns from small crops, so it knows little of a whole body's form. But the drawing
+# says a good deal about depth. Think of the figure as a balloon that is glued down along its
+# outline, and held more loosely along its seams. Its height $h$ then follows from
 #
 # $$\nabla^2 u = k\,u - 2, \qquad h = \sqrt{u}.$$
 #
@@ -316,9 +358,10 @@ curves({"inflated": tube.tolist(), "semicircle": semicircle.tolist()}, "column",
 
 # %% [markdown]
 # The balloon's slope gives its light. Three more kinds follow, and all four are logarithms, so they
-# add. Each drawn line or hem becomes a crease, with a lit lip and a shadow that dies away at a
-# free end. Each layer shades the one under it. And `folds` makes the long folds that nobody draws:
-# it stretches noise along the way that cloth hangs, and reads that as a height.
+# add. Each drawn line or hem gets a hard edge, sharper than the retoucher paints, which dies away
+# at a free end. Each layer shades the one under it. And `folds` makes the long folds that nobody
+# draws: it stretches noise along the way that cloth hangs, and reads that as a height. The balloon
+# and the folds are used at about half strength, on top of what the networks paint.
 
 # %%
 outside = skirt.regions == Region.BACKGROUND

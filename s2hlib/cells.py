@@ -15,6 +15,7 @@ WIDE_GAP = 7.0  # the same, for gaps that count as closed between different garm
 SLACK = 5.0  # how far the network may misplace a border
 SURE = 0.8  # a probability that the network does not give to a guess
 SPECK = 12  # pixels; less than a pair of glasses
+PINHOLE = 60  # pixels; a smaller gap between an arm and a waist looks like a tear
 STICK = 32  # how far a line that leaves a thin limb is more of that limb
 LIMBS = (Region.ARM, Region.LEG)
 UNKNOWN = 0  # while labels spread, they are stored plus one
@@ -181,7 +182,7 @@ def _sums(groups: np.ndarray, weights: np.ndarray) -> np.ndarray:
 
 
 def _without_specks(regions: np.ndarray) -> np.ndarray:
-    """Give islands and pinholes of under `SPECK` pixels to their surroundings."""
+    """Give islands of under `SPECK` pixels, and each `PINHOLE`, to their surroundings."""
     # On a grid twice as fine, a link between two pixels is set where their labels agree.
     height, width = regions.shape
     links = np.zeros((2 * height - 1, 2 * width - 1), np.uint8)
@@ -189,6 +190,6 @@ def _without_specks(regions: np.ndarray) -> np.ndarray:
     links[1::2, ::2] = regions[1:] == regions[:-1]
     links[::2, 1::2] = regions[:, 1:] == regions[:, :-1]
     islands = cv2.connectedComponents(links, connectivity=4)[1][::2, ::2]
-    small = (np.bincount(islands.ravel()) < SPECK).take(islands)
+    small = np.bincount(islands.ravel()).take(islands) < np.where(regions > 0, SPECK, PINHOLE)
     filled = _spread((regions + 1) * ~small, small)
     return np.where(filled == UNKNOWN, regions, filled - 1)

@@ -1,6 +1,6 @@
 """Losses that several models share. Each returns a tensor of shape ()."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from typing import Any
 
 import torch
@@ -58,17 +58,14 @@ class Perceptual(nn.Module):
 
     def against(self, targets: Tensor) -> Callable[[Tensor], Tensor]:
         """The distance to fixed targets, whose features are then computed only once."""
-        wanted = self.features(targets)
-        return lambda pictures: self.between(self.features(pictures), wanted)
+        wanted = [_unit(features) for features in self.vgg(targets)]
 
-    def features(self, pictures: Tensor) -> list[Tensor]:
-        """Each stage's features, of unit length at every pixel."""
-        return [_unit(features) for features in self.vgg(pictures)]
+        def distance(pictures: Tensor) -> Tensor:
+            stages = zip(self.channel_weights, self.vgg(pictures), wanted, strict=True)
+            gaps = [(weight * (_unit(a) - b) ** 2).sum(1).mean() for weight, a, b in stages]
+            return torch.stack(gaps).sum()
 
-    def between(self, first: Sequence[Tensor], second: Sequence[Tensor]) -> Tensor:
-        """The distance between two batches' `features`."""
-        stages = zip(self.channel_weights, first, second, strict=True)
-        return torch.stack([(weight * (a - b) ** 2).sum(1).mean() for weight, a, b in stages]).sum()
+        return distance
 
 
 def _unit(features: Tensor) -> Tensor:

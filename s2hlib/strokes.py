@@ -8,7 +8,7 @@ from torch import Tensor
 
 from s2hlib.device import constant, one_hot
 from s2hlib.labels import STROKE_OF, Region, Stroke
-from s2hlib.warps import chance, pixel_grid, smooth_noise, uniform, warp, wobble
+from s2hlib.warps import chance, smooth_noise, uniform, warp, wobble
 
 
 def grow(mask: Tensor, radius: int) -> Tensor:
@@ -60,10 +60,9 @@ def simulate(regions: Tensor, lines: Tensor, roughness: Tensor, labelled: Tensor
     Both settings are (B, 1, 1) in [0, 1]. `roughness` brings wobble, gaps, hatching, and doubled
     and stray strokes. `labelled` is about the share of strokes that keep their colour.
     """
-    # If no fold ever touched a border, any line that does would be taken for one.
-    lines = torch.where(chance(regions, 0.6), lines & (regions > 0), inner(lines, regions))
-    ink = borders(seamless(regions)) | lines & patches(regions, 48, uniform(regions, -0.3, 1.3))
-    ink |= _seams(regions) & chance(regions, 0.6 * roughness)
+    ink = borders(seamless(regions)) | (
+        inner(lines, regions) & patches(regions, 48, uniform(regions, -0.3, 1.3))
+    )
     ink |= _hatching(regions) & chance(regions, 0.6 * roughness)
     ink |= lines.roll(1, 0) & patches(regions, 32, 0.12 * roughness**2)
     rank = torch.rand(len(regions), len(Stroke), device=regions.device).argsort(1)
@@ -71,8 +70,9 @@ def simulate(regions: Tensor, lines: Tensor, roughness: Tensor, labelled: Tensor
     labels = torch.where((labels > 0) & patches(regions, 96, labelled), labels, Stroke.PLAIN)
     strokes = ink * labels
 
-    retraced = patches(regions, 48, roughness * uniform(regions, 0, 1) ** 2)
-    again = warp(strokes, wobble(regions, 32, 4 * roughness)) * retraced
+    again = warp(strokes, wobble(regions, 32, 4 * roughness)) * patches(
+        regions, 48, 0.3 * roughness
+    )
     strokes = warp(torch.where(ink, strokes, again), wobble(regions, 20, 1.2 * roughness))
     return strokes * ~patches(regions, 10, 0.22 * roughness * uniform(regions, 0, 1))
 
@@ -80,14 +80,6 @@ def simulate(regions: Tensor, lines: Tensor, roughness: Tensor, labelled: Tensor
 def patches(like: Tensor, size: int, share: Tensor | float) -> Tensor:
     """Random blobs about `size` pixels across that cover about `share` of each map."""
     return torch.special.ndtr(1.5 * smooth_noise(like, size)) * 0.999 < share
-
-
-def _seams(regions: Tensor) -> Tensor:
-    """A few long curves from edge to edge of the clothes: panels, yokes, the rims of shadows."""
-    field = F.avg_pool2d(smooth_noise(regions, 128), 9, 1, 4, count_include_pad=False)
-    upright = uniform(regions, -1, 1) * pixel_grid(regions)[1] / 12
-    cloth = (regions >= Region.TOP) & (regions <= Region.TROUSERS)
-    return borders(field + upright > 0) & cloth & patches(regions, 160, 0.7)
 
 
 def _hatching(regions: Tensor) -> Tensor:

@@ -72,6 +72,14 @@ def test_an_undrawn_border_is_the_networks(part, neighbour):
     assert worst_iou(snap(network(TRUTH, (1, 1)), strokes)) > 0.85
 
 
+@pytest.mark.parametrize(("side", "kept"), [(7, False), (16, True)])
+def test_a_pinhole_is_filled_and_a_real_gap_is_not(side, kept):
+    regions = TRUTH.copy()
+    regions[140 : 140 + side, 120 : 120 + side] = Region.BACKGROUND
+    found = snap(network(regions, (0, 0)), outline(regions))
+    assert (found[140 + side // 2, 120 + side // 2] == Region.BACKGROUND) == kept
+
+
 def test_a_big_gap_does_not_drain_the_garment():
     strokes = outline(TRUTH)
     strokes[130:210, 80:100] = 0

@@ -69,6 +69,7 @@ def test_wisps_stray_a_little_way_from_the_hair():
     stray = wisps(cover, strands(mask, box, 0)[1], box.zoom) - cover
     away = cv2.distanceTransform(np.uint8(cover < 0.5), cv2.DIST_L2, 3)
     assert stray.min() == 0 and stray[away > 1].max() > 0.2 and not stray[away > 8].any()
+    assert not stray[:18, 46:74].any()  # no halo over the crown
 
 
 def test_a_shoe_turns_to_point_as_the_drawn_one_does():

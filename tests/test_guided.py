@@ -13,7 +13,7 @@ from s2hlib.frame import Frame
 from s2hlib.guided import relief
 from s2hlib.guided.buttons import find_buttons
 from s2hlib.guided.composite import exposed
-from s2hlib.guided.face import Face, pose_of
+from s2hlib.guided.face import SPAN, Face, pose_of
 from s2hlib.guided.folds import folds
 from s2hlib.guided.hands import fingers
 from s2hlib.guided.head import fit
@@ -244,8 +244,23 @@ def test_a_crease_is_lit_on_one_side_and_fades_at_a_free_end():
     lines, anchors = np.zeros((2, 100, 60), bool)
     lines[10:90, 30] = anchors[8:10] = True
     light = relief.creases(lines, anchors)
-    assert light[50, 28] > 0.05 and light[50, 32] < -0.15 and abs(light[50, 55]) < 1e-3
-    assert light[13, 32] < 1.5 * light[87, 32] < 0
+    assert light[50, 28] > 0.03 and light[50, 30] < -0.15 and abs(light[50, 55]) < 1e-3
+    assert light[13, 30] < 1.5 * light[87, 30] < 0
+
+
+def test_a_fold_is_dark_between_its_two_rims():
+    lines = np.zeros((80, 100), np.float32)
+    lines[10:70, [20, 21, 27, 28, 70, 71]] = 1
+    across = relief.lit_sides(lines)[1, 40]
+    assert across[[20, 28, 70]] == pytest.approx([-1, 1, -1], abs=0.01)
+
+
+def test_a_low_brim_does_not_cut_through_the_eyes():
+    theirs, drawn = head_with_forehead(46), head_with_forehead(46)
+    drawn[30:72, 100:156] = Region.HAT
+    face = Face.cut_from(np.full((*theirs.shape, 3), 150, np.uint8), theirs)
+    box = fit(face, drawn).box
+    assert box.top + box.height * (0.5 + (0.6 - face.eyes) / SPAN) > 74
 
 
 def test_a_hem_casts_a_shadow_and_a_bare_shoulder_does_not():

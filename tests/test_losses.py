@@ -6,12 +6,20 @@ from s2hlib import Sketch2Human
 from s2hlib.device import one_hot
 from s2hlib.inversion import EncoderWeights, embed, encoder_loss
 from s2hlib.labels import Region
-from s2hlib.losses import Balance, Perceptual, cross_entropy, dice
+from s2hlib.losses import Balance, Perceptual, cross_entropy, dice, edge_loss
 from s2hlib.nets.critics import latent_critic
 from s2hlib.nets.encoder import Encoder, EncoderConfig
 from s2hlib.statistics import region_means, with_stand_ins
 from s2hlib.strokes import semantic_sketch
 from s2hlib.weights import Models
+
+
+def test_an_edge_the_wrong_way_round_costs_less_than_none():
+    step = torch.zeros(1, 1, 32, 32)
+    step[..., 16:] = 0.5
+    wrong, none = step.flip(3), torch.full_like(step, 0.25)
+    assert edge_loss(wrong, step) < 0.1 * edge_loss(none, step)
+    assert F.l1_loss(wrong, step) > F.l1_loss(none, step)
 
 
 def test_dice_of_half_an_overlap():

@@ -27,4 +27,5 @@ def strands(head: np.ndarray, box: Box, seed: int) -> tuple[np.ndarray, np.ndarr
 def wisps(cover: np.ndarray, hairs: np.ndarray, zoom: float) -> np.ndarray:
     """How much of each pixel is hair, when the brightest `hairs` reach beyond the `cover`."""
     near = cv2.GaussianBlur(cover, (0, 0), 1.2 * zoom, sigmaY=2 * zoom)
+    near *= cv2.Sobel(near, -1, 0, 1) < 0.4 / zoom  # over the crown, a stray hair would be a halo
     return np.maximum(cover, (near * (0.8 + 1.1 * hairs) - 0.1).clip(0, 0.8))

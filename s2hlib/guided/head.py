@@ -17,6 +17,7 @@ from s2hlib.labels import HEAD, Region
 
 RAYS = 72  # directions in which outlines are compared
 NECK = 0.29  # half the width of a slim one, in face sizes
+BROWS = 0.2  # how far they reach above the eyes, in face sizes
 GIVE = (0.4, 2.0)  # the factors by which the skin around the features may shrink and stretch
 
 
@@ -40,7 +41,8 @@ def fit(face: Face, drawn: np.ndarray, own_hair: bool = True) -> Fitted | None:
     if pose.turn * face.pose.turn < 0 and min(abs(pose.turn), abs(face.pose.turn)) > 0.03:
         face = face.mirrored()
     bald = np.isin(drawn, (Region.HAIR, Region.HAT)).sum() < 0.1 * pose.area
-    size, eyes = _size(face, pose, drawn, bald), face.eyes
+    eyes = face.eyes
+    pose, size = _under_brim(pose, _size(face, pose, drawn, bald), eyes, drawn)
     if (glasses := drawn == Region.GLASSES).any():  # they and the eyes meet halfway
         gap = float(np.nonzero(glasses)[0].mean()) + 0.5 - (pose.chin - eyes * size)
         shift = float(np.clip(gap / 2, -0.08 * size, 0.08 * size))
@@ -148,6 +150,14 @@ def _size(face: Face, pose: Pose, drawn: np.ndarray, bald: bool) -> float:
         crown = np.flatnonzero(np.isin(face.regions, HEAD).any(1))[0] / len(face.regions)
         size = min(size, (pose.chin - 2) / (0.6 + SPAN * (0.5 - crown)))
     return float(size)
+
+
+def _under_brim(pose: Pose, size: float, eyes: float, drawn: np.ndarray) -> tuple[Pose, float]:
+    """A face's place and size, a little lower and smaller if a hat would cut through its brows."""
+    hat = np.flatnonzero(drawn[: int(pose.chin), int(pose.middle)] == Region.HAT)
+    room = pose.chin - hat[-1] - 1 if hat.size else np.inf
+    lacking = float(np.clip((eyes + BROWS) * size - room, 0, 0.3 * size))
+    return pose._replace(chin=pose.chin + 0.6 * lacking), size - 0.4 * lacking
 
 
 def _reshaped(drawn: np.ndarray, moved: np.ndarray, bald: bool) -> np.ndarray:

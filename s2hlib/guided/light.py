@@ -17,6 +17,8 @@ from s2hlib.guided.wardrobe import Look
 from s2hlib.labels import SKIN, STROKE_OF, Region, Stroke
 from s2hlib.strokes import borders, seamless
 
+# The retoucher paints both too. At full strength, they would make the figure look like clay.
+ROUND, UNDRAWN = 0.6, 0.4
 LEGS = (Region.LEG, Region.LEGWEAR, Region.TROUSERS, Region.SHOE)
 BARE = np.isin(np.arange(len(Region)), SKIN)
 _GLOSS = {Region.HAIR: 0.2, Region.SHOE: 0.3, Region.BAG: 0.25, Region.BELT: 0.25}
@@ -38,7 +40,7 @@ def figure_light(
     held = upright * (0.3 * edges + np.where(skin, 0.5, 0.04) * drawn)
     stiffness = (4 * (regions == 0) + held + 0.1 * between_legs(regions, drawn)).astype(np.float32)
     shadows = relief.overlaps(regions)
-    light = relief.roundness(stiffness, GLOSS[regions]) + shadows
+    light = ROUND * relief.roundness(stiffness, GLOSS[regions]) + shadows
     creased = drawn | (thin(hems(regions)) > 0)  # or black on black would show no border
     light += relief.creases(creased, edges) * np.where(skin | (regions == Region.HAIR), 0.45, 1)
     light += fingers(regions, drawn) + anatomy(regions, drawn)
@@ -50,7 +52,7 @@ def figure_light(
             continue
         real = np.zeros(1) if look.wrinkles is None else wrinkles.laid(look.wrinkles, mask)[mask]
         # A photo of white or black cloth may show no wrinkles at all.
-        light[mask] += real + ruled[mask] * max(0.35, 1 - real.std() / wrinkles.DEEPEST)
+        light[mask] += UNDRAWN * (real + ruled[mask] * max(0.35, 1 - real.std() / wrinkles.DEEPEST))
         light[mask] -= light[mask].mean()
     if skin.any():
         light[skin] -= np.quantile(light[skin], 0.55)

@@ -18,8 +18,8 @@ _LAYERS = (
     "HAIR HAT BACKGROUND"
 )
 LAYER = np.array([_LAYERS.split().index(region.name) for region in Region], np.uint8)
-# A fold in cross-section, as smudges: each one's offset towards the light, blur and brightness.
-FOLD = ((3.0, 2.2, 0.4), (0.9, 0.6, 0.5), (-0.5, 0.6, -1.0), (-2.3, 1.5, -1.0), (-6.5, 3.5, -1.1))
+# A fold's edge in cross-section, as smudges: each one's offset to the light, blur and brightness.
+FOLD = ((0.9, 0.6, 0.2), (-0.5, 0.6, -0.5), (-1.8, 1.0, -0.2))
 _NEIGHBOURS = np.array([[0, 1, 0], [1, 0, 1], [0, 1, 0]], np.float32)
 
 
@@ -61,14 +61,25 @@ def normals(lines: np.ndarray) -> np.ndarray:
     return normal * np.sign(LIT[0] * normal[0] + LIT[1] * normal[1])
 
 
+def lit_sides(lines: np.ndarray) -> np.ndarray:
+    """Directions (2, H, W) to each line's bright side: the light's, unless another line is close.
+
+    Two lines side by side are the rims of one fold, which is dark between them.
+    """
+    normal, crowd = normals(lines), cv2.GaussianBlur(lines, (0, 0), 4.5)
+    towards = cv2.Sobel(crowd, -1, 0, 1) * normal[0] + cv2.Sobel(crowd, -1, 1, 0) * normal[1]
+    total, share = (cv2.GaussianBlur(x, (0, 0), 2.5) for x in (towards * lines, lines))
+    return normal * np.where(total > 0.035 * share, np.float32(-1), np.float32(1))
+
+
 def creases(lines: np.ndarray, anchors: np.ndarray) -> np.ndarray:
-    """Thin `lines` as a painter shades a fold: a lit lip, a hard edge, and a shadow that fades.
+    """Thin `lines` as the hard edges of folds: a lit lip, and a shadow beside it.
 
     A fold dies away towards a free end, and not towards one that meets the mask `anchors`.
     """
     y, x = np.nonzero(lines)
     ink = lines.astype(np.float32)
-    normal = normals(ink)[:, y, x]
+    normal = lit_sides(2 * ink)[:, y, x]  # as much ink as a stroke has
     # Where a line goes on both ways, the ink nearby is centred on it.
     near, wide = (_centres(ink, y, x, reach) for reach in (5, 17))
     lopsided = np.abs((wide[0] - y) * normal[1] - (wide[1] - x) * normal[0]) / 5.6
@@ -78,7 +89,7 @@ def creases(lines: np.ndarray, anchors: np.ndarray) -> np.ndarray:
     for offset, blur, amount in FOLD:
         points = near + offset * normal * depth.clip(0.5, 1)
         light += cv2.GaussianBlur(_dots(points, amount * depth, lines.shape), (0, 0), blur)
-    return 0.7 * np.tanh(light / 0.7)
+    return 0.35 * np.tanh(light / 0.35)
 
 
 def _dots(points: np.ndarray, weights: np.ndarray, size: tuple[int, ...]) -> np.ndarray:

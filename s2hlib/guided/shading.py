@@ -11,13 +11,17 @@ from s2hlib import renderer, retoucher
 from s2hlib.device import device_of, one_hot, to_tensor
 from s2hlib.guided.face import FEATURES
 from s2hlib.guided.head import Fitted
-from s2hlib.guided.light import BARE, figure_columns, hems
-from s2hlib.guided.relief import normals
+from s2hlib.guided.light import figure_columns, hems
+from s2hlib.guided.relief import lit_sides
 from s2hlib.guided.wardrobe import Look
-from s2hlib.labels import Region
+from s2hlib.labels import SKIN, Region
 from s2hlib.nets.unet import UNet
 from s2hlib.retoucher import BLACK
 from s2hlib.statistics import paint
+
+# The power of the retoucher's gain. Skin shows every blotch, and a real shoe has its own detail.
+_POWERS = dict.fromkeys(SKIN, 0.65) | {Region.SHOE: 0.5, Region.HAIR: 0.85}
+POWERS = np.array([_POWERS.get(region, 1.05) for region in Region], np.float32)
 
 
 @torch.no_grad()
@@ -75,20 +79,20 @@ def _detail(
     face = np.isin(regions, FEATURES)
     lines = (hems(regions) | lines & ~face).astype(np.float32)
     ink, bright = (
-        torch.as_tensor(x, device=grey.device)[None] for x in (lines[None], normals(lines))
+        torch.as_tensor(x, device=grey.device)[None] for x in (lines[None], lit_sides(lines))
     )
     hints = retoucher.hints(grey, masks, paint(cues[..., 3:], masks), retoucher.relief(ink, bright))
     learned = retoucher.retouch(network, hints, torch.Generator().manual_seed(seed))
 
     gain = _local(learned[0, 0].cpu().numpy(), (regions > 0) & ~face)  # it has seen no faces
-    return gain ** np.where(BARE[regions], 0.35, 0.7).astype(np.float32)  # skin shows every blotch
+    return gain ** POWERS[regions]
 
 
 def _local(gain: np.ndarray, mask: np.ndarray) -> np.ndarray:
     """A gain's detail within a mask. Step after lit step would leave one side of a body dark."""
     logs, weight = np.log(gain) * mask, mask.astype(np.float32)
     total, share = (cv2.blur(cv2.blur(x, (25, 25)), (25, 25)) for x in (logs, weight))
-    return np.exp(logs - 0.7 * weight * total / (share + 1e-6))
+    return np.exp(logs - 0.5 * weight * total / (share + 1e-6))
 
 
 def _cues(looks: Mapping[Region, Look]) -> np.ndarray:
@@ -97,7 +101,8 @@ def _cues(looks: Mapping[Region, Look]) -> np.ndarray:
     cues[Region.BACKGROUND] = 1, 1, 1, -1.53  # white, and as flat as `colour_cues` can report
     for region, look in looks.items():
         cues[region] = look.cue
-        if look.fabric:  # dark cloth shines and pale cloth casts shadows, so keep the tone
-            cues[region, :3] = np.clip(np.mean(look.fabric.colour) / 127.5 - 1, -0.4, 0.4)
+        if look.fabric:  # dark cloth shines, so keep the tone. Pale cloth would get no folds.
+            cues[region, :3] = np.clip(np.mean(look.fabric.colour) / 127.5 - 1, -0.4, 0)
+        if look.fabric or region == Region.BAG:
             cues[region, 3] = renderer.PLAIN
     return cues

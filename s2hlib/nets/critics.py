@@ -5,7 +5,6 @@ from itertools import pairwise
 from torch import Tensor, nn
 from torch.nn.utils.parametrizations import spectral_norm
 
-from s2hlib.labels import Region
 from s2hlib.nets import backbones
 
 
@@ -55,29 +54,6 @@ class ProjectedCritic(nn.Module):
     def scores(self, features: list[Tensor]) -> list[Tensor]:
         """The same, from features that `resnet` has given already."""
         return [head(x)[-1].float() for head, x in zip(self.heads, features, strict=True)]
-
-
-class RegionCritic(nn.Module):
-    """A score for each region at every scale: what passes for hair must not pass for skin.
-
-    (B, widths[0], H, W) to maps (B, 18, h, w), from all the halvings but the first `blind` ones.
-    """
-
-    def __init__(self, *widths: int, blind: int = 0) -> None:
-        super().__init__()
-        self.trunk = nn.ModuleList(list(PatchCritic(*widths))[:-1])
-        self.heads = nn.ModuleList(
-            nn.Sequential(
-                spectral_norm(nn.Conv2d(width, 128, 3, padding=1)),
-                nn.LeakyReLU(0.2),
-                nn.Conv2d(128, len(Region), 1),
-            )
-            for width in widths[1 + blind :]
-        )
-
-    def forward(self, x: Tensor) -> list[Tensor]:
-        features = [x := layer(x) for layer in self.trunk][-len(self.heads) :]
-        return [head(each).float() for head, each in zip(self.heads, features, strict=True)]
 
 
 def latent_critic(w_dim: int) -> nn.Sequential:

@@ -14,7 +14,6 @@ from s2hlib.stages.generator import GeneratorStage, HeadGeneratorStage
 from s2hlib.stages.head_polish import HeadPolishStage
 from s2hlib.stages.layout import LayoutStage
 from s2hlib.stages.mapping import HeadMappingStage, MappingStage
-from s2hlib.stages.painter import PainterStage
 from s2hlib.stages.parser import ParserStage
 from s2hlib.stages.polish import PolishStage
 from s2hlib.stages.renderer import RendererStage
@@ -36,7 +35,6 @@ STAGES: dict[str, type[Stage]] = {
     "layout": LayoutStage,
     "renderer": RendererStage,
     "retoucher": RetoucherStage,
-    "painter": PainterStage,
     "head-generator": HeadGeneratorStage,
     "head-polish": HeadPolishStage,
     "head-mapping": HeadMappingStage,

@@ -51,7 +51,7 @@ class RetoucherTraining:
     side: int = 128  # of a crop, in a person 512 pixels tall
     rate: float = 1.5e-3
     critic_rate: float = 3e-3
-    sharpness: float = 2.5  # each critic's pull, relative to that of the loss that it joins
+    sharpness: float = 2.0  # each critic's pull, relative to that of the loss that it joins
 
 
 class RetoucherStage(Stage):
@@ -125,7 +125,7 @@ class RetoucherStage(Stage):
         return (top + span)[:, :, None], (left + mirrored)[:, None]
 
     def painter_loss(self, batch: Batch) -> Terms:
-        """Match the photo's grey levels and ResNet features, and pass with both critics."""
+        """Match the photo's grey levels, edges and ResNet features, and pass with both critics."""
         fake, real = _retouched(self.network, batch), batch["real"]
         ratio = constant(self.config.sharpness, self.device)
         ours, theirs = (self.features.resnet(x.expand(-1, 3, -1, -1)) for x in (fake, real))
