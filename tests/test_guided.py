@@ -263,6 +263,17 @@ def test_a_low_brim_does_not_cut_through_the_eyes():
     assert box.top + box.height * (0.5 + (0.6 - face.eyes) / SPAN) > 74
 
 
+def test_drawn_collarbones_leave_no_stain(model):
+    gown = model.layout(DRAWINGS["gown"])
+    chest = gown.regions == Region.TORSO_SKIN
+    assert (gown.lines & chest).any()
+    drawn, bare = (
+        gown.frame.crop(np.asarray(model.generate(each).convert("L")), chest.shape)[chest]
+        for each in (gown, Layout(gown.regions, gown.lines & ~chest, gown.frame))
+    )
+    assert np.mean(drawn < 0.9 * bare) < 0.03
+
+
 def test_a_hem_casts_a_shadow_and_a_bare_shoulder_does_not():
     regions = np.full((60, 40), Region.TROUSERS, np.uint8)
     regions[10:30] = Region.TOP

@@ -19,9 +19,11 @@ from s2hlib.nets.unet import UNet
 from s2hlib.retoucher import BLACK
 from s2hlib.statistics import paint
 
-# The power of the retoucher's gain. Skin shows every blotch, and a real shoe has its own detail.
-_POWERS = dict.fromkeys(SKIN, 0.65) | {Region.SHOE: 0.5, Region.HAIR: 0.85}
-POWERS = np.array([_POWERS.get(region, 1.05) for region in Region], np.float32)
+# The most that the retoucher may change a logarithm of brightness. Skin shows every blotch, and a
+# real shoe has its own detail.
+_LIMITS = dict.fromkeys(SKIN, 0.14) | {Region.SHOE: 0.2, Region.HAIR: 0.5}
+LIMITS = np.array([_LIMITS.get(region, 0.6) for region in Region], np.float32)
+CALM = 0.12  # off each contrast cue: in photos, part of the contrast is grain and blotches
 
 
 @torch.no_grad()
@@ -77,22 +79,24 @@ def _detail(
 ) -> np.ndarray:
     """The retoucher's brightness factors (H, W) for a smooth figure."""
     face = np.isin(regions, FEATURES)
-    lines = (hems(regions) | lines & ~face).astype(np.float32)
+    bare = np.isin(regions, (Region.TORSO_SKIN, Region.ARM))  # or a collarbone casts a stain
+    lines = (hems(regions) | lines & ~face & ~bare).astype(np.float32)
     ink, bright = (
         torch.as_tensor(x, device=grey.device)[None] for x in (lines[None], lit_sides(lines))
     )
-    hints = retoucher.hints(grey, masks, paint(cues[..., 3:], masks), retoucher.relief(ink, bright))
+    contrast = paint(cues[..., 3:], masks) - CALM * (1 - masks[:, :1])
+    hints = retoucher.hints(grey, masks, contrast, retoucher.relief(ink, bright))
     learned = retoucher.retouch(network, hints, torch.Generator().manual_seed(seed))
 
-    gain = _local(learned[0, 0].cpu().numpy(), (regions > 0) & ~face)  # it has seen no faces
-    return gain ** POWERS[regions]
+    logs = _local(learned[0, 0].log().cpu().numpy(), (regions > 0) & ~face)  # it has seen no faces
+    return np.exp(LIMITS[regions] * np.tanh(logs / LIMITS[regions]))
 
 
-def _local(gain: np.ndarray, mask: np.ndarray) -> np.ndarray:
-    """A gain's detail within a mask. Step after lit step would leave one side of a body dark."""
-    logs, weight = np.log(gain) * mask, mask.astype(np.float32)
+def _local(logs: np.ndarray, mask: np.ndarray) -> np.ndarray:
+    """A light's detail within a mask. Step after lit step would leave one side of a body dark."""
+    logs, weight = logs * mask, mask.astype(np.float32)
     total, share = (cv2.blur(cv2.blur(x, (25, 25)), (25, 25)) for x in (logs, weight))
-    return np.exp(logs - 0.5 * weight * total / (share + 1e-6))
+    return logs - 0.65 * weight * total / (share + 1e-6)
 
 
 def _cues(looks: Mapping[Region, Look]) -> np.ndarray:
