@@ -15,6 +15,7 @@ from s2hlib.fabric.sample import Sample
 STUDY = 250  # light varies slowly, so a person this tall shows enough of it
 HUED = 0.015  # hues that vary less, in logarithms, may be noise
 SHADOW = 1.6  # inks of one hue whose brightness differs by less are one ink, lit and shaded
+_AXES = np.array([[1, 1, 1], [1, -1, 0], [1, 1, -2]], np.float32) / 3  # brightness, and two hues
 
 
 def evenly_lit(sample: Sample) -> Sample:
@@ -48,7 +49,7 @@ def lit_by_hue(sample: Sample) -> Sample | None:
     """
     small = sample.coarse
     logs = np.log(small.pixels + np.float32(4))
-    both = logs @ np.float32([[1, 1, 1], [1, -1, 0], [1, 1, -2]]).T / 3  # brightness, and two hues
+    both = logs @ _AXES.T
     detail = (small.average(both, 0.003) - small.average(both, 0.04))[small.clean]
     if np.median(np.linalg.norm(detail[:, 1:], axis=1)) < HUED:
         return None

@@ -24,7 +24,7 @@ SHEEN = 35.0  # grey levels that all cloth reflects, which is why folds show in 
 WHITEST = 237  # white cloth has to show against white paper
 KNEE = 216  # the level above which highlights are squeezed
 # By grey level, how strongly light shows. Pale cloth lights up its own folds.
-CONTRAST = ((20, 110, 235), (1.25, 0.95, 0.58))
+CONTRAST = ((20, 110, 235), (1.25, 1.05, 0.85))
 MATTE = ((30, 120, 235), (1.0, 0.75, 0.5))  # and how strongly highlights do: dark cloth shines
 BLUSH = (0.86, 1.07, 1.14)  # red light travels furthest under skin, so its shadows are warm
 

@@ -22,8 +22,8 @@ from s2hlib.statistics import paint
 # The most that the retoucher may change a logarithm of brightness. Skin shows every blotch, and a
 # real shoe has its own detail.
 _LIMITS = dict.fromkeys(SKIN, 0.14) | {Region.SHOE: 0.2, Region.HAIR: 0.5}
-LIMITS = np.array([_LIMITS.get(region, 0.6) for region in Region], np.float32)
-CALM = 0.12  # off each contrast cue: in photos, part of the contrast is grain and blotches
+LIMITS = np.array([_LIMITS.get(region, 0.75) for region in Region], np.float32)
+CALM = 0.05  # off each contrast cue: in photos, part of the contrast is grain and blotches
 
 
 @torch.no_grad()
