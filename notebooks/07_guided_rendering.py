@@ -326,7 +326,8 @@ show_on_skirt(1 - ink, 0.5 + 0.5 * steps)
 # $$\mathcal{L}_{edge} = \operatorname{mean}\, \big|\, \|\nabla \sqrt{Y' - b}\| -
 # \|\nabla \sqrt{Y_{photo} - b}\| \,\big|.$$
 #
-# The root lets a fold in dark cloth count. Which loss prefers a wrong step to none?
+# Here $b$ is a little lower still. The root lets a fold in dark cloth count.
+# Which loss prefers a wrong step to none?
 
 # %%
 source(edge_loss)

@@ -7,6 +7,7 @@ from skimage.color import rgb2lab
 
 from s2hlib import InputError, fabric, images
 from s2hlib.data import swatches
+from s2hlib.fabric.light import lit_by_hue
 from s2hlib.fabric.measures import pattern
 from s2hlib.fabric.sample import inside
 from s2hlib.fabric.sources import PRINTED
@@ -268,3 +269,10 @@ def test_a_pattern_that_is_fainter_than_its_folds_survives(ground, share, kind):
     photo = creased(np.add(ground, share[..., None] * (62, 50, 30)))
     assert pattern(inside(photo, MASK, BODY)) < PRINTED
     assert fabric.from_photo(photo, MASK, BODY).kind == kind
+
+
+def test_two_inks_lose_their_folds_and_gain_no_noise():
+    pale = np.where((Y % 16 < 6)[..., None], (232, 220, 215), (170, 175, 200))
+    photo = np.uint8(pale * (1 - 0.45 * np.cos(X / 12 + Y / 90) ** 8)[..., None])
+    flat = lit_by_hue(inside(photo, np.ones_like(MASK), BODY)).pixels[20:-20, 20:-20, 1]
+    assert flat.std(1).mean() < photo[..., 1].std(1).mean() / 5

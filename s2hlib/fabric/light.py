@@ -53,7 +53,8 @@ def lit_by_hue(sample: Sample) -> Sample | None:
     detail = (small.average(both, 0.003) - small.average(both, 0.04))[small.clean]
     if np.median(np.linalg.norm(detail[:, 1:], axis=1)) < HUED:
         return None
-    weights = np.linalg.lstsq(detail[:, 1:], detail[:, 0])[0]
+    # Two inks differ along one line of hues. Across it there is only noise, which must not count.
+    weights = np.linalg.lstsq(detail[:, 1:], detail[:, 0], rcond=0.2)[0]
     light = np.exp(small.average(both[..., 0] - both[..., 1:] @ weights, 0.004))
     light = (light / np.median(light[small.clean])).clip(0.4, 2.5)
     return replace(sample, pixels=sample.pixels / sample.enlarge(light)[..., None])
