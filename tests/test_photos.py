@@ -129,7 +129,9 @@ def test_a_large_photo_has_the_sketch_of_a_small_one(model, photo):
 
 def test_white_clothes_on_white_are_found(model):
     picture = model.generate(DRAWINGS["trousers"], wear={"top": "white", "trousers": "white"})
-    assert np.min(colours(model.prepare(picture), Region.TOP, Region.TROUSERS)) > 215
+    reference, worn = model.prepare(picture), (Region.TOP, Region.TROUSERS)
+    assert np.min(colours(reference, *worn)) > 205  # means, which include the shadows
+    assert np.min([reference.fabric(region).colour for region in worn]) > 215
 
 
 @pytest.mark.parametrize("tone", [(0.35, 0.28, 0.25), (0.7, 0.62, 0.52), (1.15, 1.2, 1.25)])
