@@ -56,7 +56,12 @@ def lit_by_hue(sample: Sample) -> Sample | None:
     # Two inks differ along one line of hues. Across it there is only noise, which must not count.
     weights = np.linalg.lstsq(detail[:, 1:], detail[:, 0], rcond=0.2)[0]
     light = np.exp(small.average(both[..., 0] - both[..., 1:] @ weights, 0.004))
-    light = (light / np.median(light[small.clean])).clip(0.4, 2.5)
+    return divided(sample, light)
+
+
+def divided(sample: Sample, light: np.ndarray) -> Sample:
+    """The sample without a `light` (H, W) that was measured on its coarse copy."""
+    light = (light / np.median(light[sample.coarse.clean])).clip(0.4, 2.5)
     return replace(sample, pixels=sample.pixels / sample.enlarge(light)[..., None])
 
 

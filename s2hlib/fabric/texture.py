@@ -9,6 +9,7 @@ from dataclasses import replace
 import cv2
 import numpy as np
 
+from s2hlib.fabric.light import divided
 from s2hlib.fabric.quilt import quilt
 from s2hlib.fabric.sample import FEWEST, Sample, without_strays
 
@@ -39,6 +40,4 @@ def _ironed(sample: Sample) -> Sample:
     """The sample without its folds, which `evenly_lit` would take for the inks of a print."""
     small = sample.coarse
     brightness = small.pixels.mean(2, dtype=np.float32) + 4
-    light = small.average(small.average(brightness, FOLD), FOLD) + 1
-    light = (light / np.median(light[small.clean])).clip(0.4, 2.5)
-    return replace(sample, pixels=sample.pixels / sample.enlarge(light)[..., None])
+    return divided(sample, small.average(small.average(brightness, FOLD), FOLD) + 1)
