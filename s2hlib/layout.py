@@ -84,10 +84,11 @@ def lay_out(network: UNet, strokes: np.ndarray) -> np.ndarray:
     channels = stroke_channels(torch.as_tensor(strokes, device=device_of(network))[None])
     logits, mirrored = network(torch.cat([channels, channels.flip(3)]))
     coarse = ((logits + mirrored.flip(2)) / 2).softmax(0).contiguous().cpu().numpy()
-    belief = np.stack([cv2.resize(plane, strokes.shape[::-1]) for plane in coarse])
-    possible = as_coloured(belief, strokes)
-    regions = snap(one_outfit(possible), strokes)
-    return joined(without_patches(without_half_jacket(regions)))
+    possible = one_outfit(bare_legged(as_coloured(coarse, strokes), strokes))
+    regions = snap(
+        np.stack([cv2.resize(plane, strokes.shape[::-1]) for plane in possible]), strokes
+    )
+    return joined(with_straps(without_patches(without_half_jacket(regions)), strokes))
 
 
 def as_coloured(belief: np.ndarray, strokes: np.ndarray) -> np.ndarray:
@@ -102,6 +103,26 @@ def as_coloured(belief: np.ndarray, strokes: np.ndarray) -> np.ndarray:
             belief[under] += belief[worn]
             belief[worn] = 0
     return belief
+
+
+def bare_legged(belief: np.ndarray, strokes: np.ndarray) -> np.ndarray:
+    """Probabilities (18, H, W) with no tights in a plain drawing, where they look like legs."""
+    if np.count_nonzero(strokes == Stroke.GARMENT) < STRAY:
+        belief = belief.copy()
+        belief[Region.LEG] += belief[Region.LEGWEAR]
+        belief[Region.LEGWEAR] = 0
+    return belief
+
+
+def with_straps(regions: np.ndarray, strokes: np.ndarray) -> np.ndarray:
+    """Lines in the shoes' colour on a bare foot are a sandal's straps and toe. Fill them out."""
+    near_shoe = cv2.dilate(np.uint8(regions == Region.SHOE), np.ones((7, 7), np.uint8))
+    loose, straps = np.uint8(strokes == Stroke.SHOE) & (1 - near_shoe), np.zeros_like(regions)
+    for line in cv2.findContours(loose, cv2.RETR_EXTERNAL, cv2.CHAIN_APPROX_NONE)[0]:
+        if len(line) > STRAY / 2:
+            cv2.fillConvexPoly(straps, cv2.convexHull(line), 1)
+    straps = cv2.dilate(straps, np.ones((3, 7), np.uint8)) & (regions == Region.LEG)
+    return np.where(straps, np.uint8(Region.SHOE), regions)
 
 
 def joined(regions: np.ndarray) -> np.ndarray:

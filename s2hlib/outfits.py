@@ -27,7 +27,7 @@ def one_outfit(belief: np.ndarray) -> np.ndarray:
     """Probabilities (18, H, W), with all of the cloth's share given to the likeliest outfit."""
     types = belief[list(GARMENTS)] + 1e-9
     cloth = types.sum(0)
-    sample, weight = types[:, ::4, ::4].reshape(len(GARMENTS), -1), cloth[::4, ::4].ravel()
+    sample, weight = types[:, ::2, ::2].reshape(len(GARMENTS), -1), cloth[::2, ::2].ravel()
     fits = np.log(OUTFITS @ sample / weight + 0.03) @ weight / weight.sum()
     types *= OUTFITS[np.argmax(fits - COSTS)][:, None, None]
     belief = belief.copy()

@@ -26,12 +26,14 @@ def slopes(maps: Tensor, blur: float) -> Tensor:
 
 
 def relief(lines: Tensor, bright: Tensor) -> Tensor:
-    """Strokes (B, 1, H, W) as steps: 1 on their lit side and -1 on their shaded side.
+    """Strokes (B, 1, H, W) as steps: positive on their lit side and negative on their shaded side.
 
-    `bright` (B, 2, H, W) points towards the lit side.
+    `bright` (B, 2, H, W) points towards the lit side. Its length says how high a step is: 1 is a
+    firm fold, and a dark pocket on a pale coat would be several times that.
     """
-    along = (slopes(lines, 1.0) * bright).sum(1) / torch.hypot(*bright.unbind(1)).clamp(min=1e-12)
-    return torch.tanh(-10 * along[:, None])
+    length = torch.hypot(*bright.unbind(1)).clamp(min=1e-12)
+    along = (slopes(lines, 1.0) * bright).sum(1) / length
+    return (torch.tanh(-10 * along) * torch.tanh(length))[:, None]
 
 
 def hints(grey: Tensor, masks: Tensor, contrast: Tensor, steps: Tensor) -> Tensor:

@@ -8,16 +8,21 @@ import pytest
 
 from s2hlib.data.mannequin import render
 from s2hlib.data.sample_drawings import SAMPLES
-from s2hlib.guided.composite import exposed
+from s2hlib.fabric import from_colour
+from s2hlib.guided.exposure import crisp, exposed, on_cloth
 from s2hlib.guided.face import Face
 from s2hlib.guided.hair import strands, wisps
+from s2hlib.guided.hands import fingers
 from s2hlib.guided.head import fit
+from s2hlib.guided.light import between_legs
 from s2hlib.guided.outlines import coverage
+from s2hlib.guided.relief import overhangs
 from s2hlib.guided.shoes import shod
 from s2hlib.guided.skin import anatomy
 from s2hlib.guided.textures import Box
 from s2hlib.guided.wardrobe import dress
-from s2hlib.labels import REGION_COLOURS, Region
+from s2hlib.labels import REGION_COLOURS, Region, Stroke
+from s2hlib.layout import bare_legged, with_straps
 from s2hlib.reference import Reference
 
 
@@ -98,3 +103,73 @@ def test_a_shirt_that_the_reference_lacks_stands_out_from_the_coat():
     assert max(looks[Region.OUTER].fabric.colour) < 60 < 200 < min(looks[Region.TOP].fabric.colour)
     blouse = dress(render(SAMPLES["trousers"]).regions, dict.fromkeys(Region, person), {})
     assert max(blouse[Region.TOP].fabric.colour) < 60
+
+
+def test_a_fold_is_shallow_in_white_and_deeper_pink_in_pink():
+    fold, level = np.full((1, 1), -0.6, np.float32), np.zeros((1, 1), np.float32)
+    white, grey, pink = (
+        on_cloth(fold, level, from_colour(colour))[0, 0]
+        for colour in ((250, 250, 250), (90, 90, 90), (250, 170, 190))
+    )
+    assert grey[0] < -0.5 and -0.3 < white[0] < -0.15
+    assert pink[1] < pink[0] - 0.04
+    assert on_cloth(level, fold, from_colour((250, 250, 250)))[0, 0, 0] < -0.5  # form stays deep
+
+
+def test_an_edge_hardens_and_noise_does_not():
+    edge = cv2.GaussianBlur(np.float32(np.indices((40, 40))[1] >= 20) / 2, (0, 0), 1)
+    noise = 0.01 * np.random.default_rng(0).standard_normal((40, 40), np.float32)
+    assert np.diff(crisp(edge)).max() > 1.05 * np.diff(edge).max()
+    assert crisp(noise).std() < 1.08 * noise.std()
+
+
+@pytest.mark.parametrize("cloth, dark", [(40, False), (220, True)])
+def test_a_bag_that_the_reference_lacks_stands_out_from_the_dress(cloth, dark):
+    gown = render(SAMPLES["gown"]).regions
+    person, drawn = Reference(np.full((*gown.shape, 3), cloth, np.uint8), gown), gown.copy()
+    drawn[260:300, 115:140] = Region.BAG
+    assert (dress(drawn, dict.fromkeys(Region, person), {})[Region.BAG].cue[0] < -0.5) == dark
+
+
+def test_drawn_tights_are_not_painted_as_skin():
+    frock = render(SAMPLES["dress"]).regions
+    person = Reference(np.full((*frock.shape, 3), (220, 170, 140), np.uint8), frock)
+    drawn = np.where(frock == Region.LEG, np.uint8(Region.LEGWEAR), frock)
+    assert dress(drawn, dict.fromkeys(Region, person), {})[Region.LEGWEAR].cue[:3].max() < -0.5
+
+
+def test_only_a_coloured_drawing_has_tights():
+    belief = np.zeros((len(Region), 30, 15), np.float32)
+    belief[Region.LEG], belief[Region.LEGWEAR] = 0.3, 0.7
+    for colour, found in ((Stroke.PLAIN, Region.LEG), (Stroke.GARMENT, Region.LEGWEAR)):
+        assert (bare_legged(belief, np.full((60, 30), colour, np.uint8)).argmax(0) == found).all()
+
+
+def test_a_strap_crosses_the_foot_and_a_shoe_stays_as_drawn():
+    regions, strokes = np.zeros((2, 80, 40), np.uint8)
+    regions[:60, 10:30], regions[60:, 10:30] = Region.LEG, Region.SHOE
+    strokes[[40, 59], 11:29] = Stroke.SHOE
+    added = with_straps(regions, strokes) != regions
+    assert added[39:42, 10:30].all() and added.sum() == 60
+
+
+def test_a_raised_arm_has_its_fingers_at_the_top():
+    regions = np.zeros((120, 60), np.uint8)
+    regions[10:90, 10:22], regions[90:, 5:55] = Region.ARM, Region.TOP
+    light = fingers(regions, regions < 0)
+    assert light[10:20].min() < -0.2 and not light[40:].any()
+
+
+def test_a_skirt_shades_the_thighs_and_not_the_shins():
+    regions = np.full((160, 40), Region.LEG, np.uint8)
+    regions[:60] = Region.SKIRT
+    light = overhangs(regions)[:, 20]
+    assert light[62] < light[80] < -0.05 and abs(light[:60]).max() + abs(light[125:]).max() < 1e-6
+
+
+def test_knees_that_touch_are_parted():
+    regions = np.zeros((400, 120), np.uint8)
+    regions[:220, 40:80], regions[220:, 45:75] = Region.DRESS, Region.LEG
+    regions[220:260, 56:59] = regions[285:, 56:59] = 0
+    rows, columns = np.nonzero(between_legs(regions, regions < 0))
+    assert rows.tolist() == list(range(260, 285)) and set(columns) <= {56, 57, 58}

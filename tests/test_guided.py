@@ -12,7 +12,7 @@ from s2hlib.fabric import wrinkles
 from s2hlib.frame import Frame
 from s2hlib.guided import relief
 from s2hlib.guided.buttons import find_buttons
-from s2hlib.guided.composite import exposed
+from s2hlib.guided.exposure import exposed
 from s2hlib.guided.face import SPAN, Face, pose_of
 from s2hlib.guided.folds import folds
 from s2hlib.guided.hands import fingers

@@ -130,7 +130,7 @@ def test_a_large_photo_has_the_sketch_of_a_small_one(model, photo):
 def test_white_clothes_on_white_are_found(model):
     picture = model.generate(DRAWINGS["trousers"], wear={"top": "white", "trousers": "white"})
     reference, worn = model.prepare(picture), (Region.TOP, Region.TROUSERS)
-    assert np.min(colours(reference, *worn)) > 205  # means, which include the shadows
+    assert np.min(colours(reference, *worn)) > 215
     assert np.min([reference.fabric(region).colour for region in worn]) > 215
 
 

@@ -11,22 +11,18 @@ import numpy as np
 
 from s2hlib.frame import Size, resize
 from s2hlib.guided.buttons import sew
+from s2hlib.guided.exposure import SHEEN, crisp, exposed, on_cloth, thrice
 from s2hlib.guided.face import FEATURES
 from s2hlib.guided.hair import strands, wisps
 from s2hlib.guided.head import Fitted
 from s2hlib.guided.outlines import coverage
 from s2hlib.guided.shoes import shod
-from s2hlib.guided.textures import Box, draped, sunglasses
+from s2hlib.guided.textures import Box, draped, pores, sunglasses
 from s2hlib.guided.wardrobe import Look
 from s2hlib.labels import SKIN, Region
 
-SHEEN = 35.0  # grey levels that all cloth reflects, which is why folds show in black
-WHITEST = 237  # white cloth has to show against white paper
-KNEE = 216  # the level above which highlights are squeezed
-# By grey level, how strongly light shows. Pale cloth lights up its own folds.
-CONTRAST = ((20, 110, 235), (1.25, 1.05, 0.85))
-MATTE = ((30, 120, 235), (1.0, 0.75, 0.5))  # and how strongly highlights do: dark cloth shines
-BLUSH = (0.86, 1.07, 1.14)  # red light travels furthest under skin, so its shadows are warm
+BROAD = (15, 15)  # pixels of layout: a change of light that is wider than this is no fold
+BLUSH = (0.84, 1.06, 1.17)  # red light travels furthest under skin, so its shadows are warm
 
 
 def composite(
@@ -46,7 +42,7 @@ def composite(
     """
     picture, (covered, stray) = np.zeros((*size, 3), np.float32), np.zeros((2, *size), np.float32)
     height = cv2.boundingRect((regions > 0).astype(np.uint8))[3]
-    grey = cv2.cvtColor(painted, cv2.COLOR_RGB2GRAY) + SHEEN
+    grey = np.log(cv2.cvtColor(painted, cv2.COLOR_RGB2GRAY) / 128 + SHEEN / 128)
     bare = (*SKIN, Region.GLASSES)
     masks = {region: regions == region for region in looks if region not in bare}
     masks[Region.FACE] = np.isin(regions, bare)  # skin has no seams
@@ -56,8 +52,7 @@ def composite(
         box, look = Box.around(mask, size), looks.get(region)
         alpha, logs = coverage(mask, box), _extended(light, mask, 0)
         if look and (look.fabric or look.thing):
-            lit = _extended(grey, mask) * np.exp(logs)
-            pixels = _worn(look, lit / np.median(lit[mask]), mask, box, height, seed + region)
+            pixels = _worn(look, logs + _extended(grey, mask), mask, box, height, seed + region)
         else:
             logs = box.enlarged(logs)
             if region == Region.HAIR:
@@ -65,19 +60,21 @@ def composite(
                 locks, hairs = strands(face if face.any() else mask, box, seed + region)
                 logs += 0.17 * locks + 0.12 * hairs
                 stray[box.here] = alpha = wisps(alpha, hairs, box.zoom)
+            else:
+                logs += pores(box, seed + region)
             powers = BLUSH if region == Region.FACE else (1, 1, 1)
             lit = np.exp(cv2.merge([power * logs for power in powers]))
             pixels = exposed(box.enlarged(_extended(painted, mask)), lit)
         near = cv2.dilate(mask.astype(np.float32), np.ones((5, 5), np.uint8))
         alpha = alpha + 0.002 * box.enlarged(near)  # no chinks between regions
-        return box, pixels * _thrice(alpha), alpha
+        return box, pixels * thrice(alpha), alpha
 
     with ThreadPoolExecutor(2) as pool:
         for box, pixels, alpha in pool.map(layer, [r for r in masks if masks[r].any()]):
             picture[box.here] += pixels
             covered[box.here] += alpha
     whole = Box.around(regions > 0, size)
-    picture[whole.here] /= _thrice(np.maximum(covered[whole.here], 1e-6))
+    picture[whole.here] /= thrice(np.maximum(covered[whole.here], 1e-6))
     for button in buttons:
         sew(picture, button)
     if fitted:
@@ -94,47 +91,27 @@ def composite(
         tint = 127.5 * (looks[Region.GLASSES].cue[:3] + 1)
         picture[box.here] = sunglasses(picture[box.here], glasses, tint, box)
     outline = np.minimum(coverage(regions > 0, whole), 1000 * covered[whole.here])
-    outline = _thrice(np.maximum(outline, stray[whole.here]))
+    outline = thrice(np.maximum(outline, stray[whole.here]))
     page = np.full((*size, 3), 255, np.uint8)
     page[whole.here] = (255.5 + outline * (picture[whole.here] - 255)).clip(0, 255)
     return page
 
 
 def _worn(
-    look: Look, light: np.ndarray, mask: np.ndarray, box: Box, height: int, seed: int
+    look: Look, logs: np.ndarray, mask: np.ndarray, box: Box, height: int, seed: int
 ) -> np.ndarray:
-    """Real cloth or a real shoe, float (*box.size, 3), under a `light` (H, W) that is about 1."""
+    """Real cloth or a real shoe, float (*box.size, 3), under a light's logarithms (H, W)."""
+    logs = logs - np.median(logs[mask])
     if look.fabric:
-        tone = np.mean(look.fabric.colour)
-        light = light ** float(np.interp(tone, *CONTRAST) if look.fabric.kind == "plain" else 1.15)
-        light = np.minimum(light, light ** float(np.interp(tone, *MATTE)))
-        pixels = draped(look.fabric, mask, light, box, height, look.scale, seed)
-    elif look.thing:
-        pixels = shod(*look.thing, mask, box)
-    return exposed(pixels, _thrice(box.enlarged(light)))
-
-
-def exposed(pixels: np.ndarray, light: np.ndarray) -> np.ndarray:
-    """Colours (H, W, 3) in [0, 255] under a light that is usually 1.
-
-    Highlights roll off, as on film. All channels do so together, or tan would turn yellow.
-    """
-    pixels = pixels * _thrice(WHITEST / _peak(pixels, WHITEST))
-    lit = np.maximum(pixels * light + SHEEN / 2 * (light**2 - 1), 0)
-    peak = _peak(lit, KNEE)
-    kept = (KNEE + (252 - KNEE) * np.tanh((peak - KNEE) / (252 - KNEE))) / peak
-    paler = (1 - kept) * kept * peak  # light that has no room turns a colour towards white
-    return lit * _thrice(kept**2) + _thrice(paler)
-
-
-def _peak(pixels: np.ndarray, least: float) -> np.ndarray:
-    red, green, blue = np.moveaxis(pixels, 2, 0)
-    return np.maximum(np.maximum(red, green), np.maximum(blue, np.float32(least)))
-
-
-def _thrice(plane: np.ndarray) -> np.ndarray:
-    """A map (H, W) in three channels, which NumPy multiplies far faster than it broadcasts."""
-    return cv2.merge([plane] * 3)
+        pixels = draped(look.fabric, mask, np.exp(logs), box, height, look.scale, seed)
+        near = box.around(mask, mask.shape).here
+        weight = np.float32(mask[near])
+        total, share = (cv2.blur(cv2.blur(x, BROAD), BROAD) for x in (logs[near] * weight, weight))
+        form, lit = total / (share + 1e-6), np.zeros((*mask.shape, 3), np.float32)
+        lit[near] = np.exp(on_cloth(crisp(logs[near]) - form, form, look.fabric))
+        return exposed(pixels, box.enlarged(lit, cv2.INTER_CUBIC))
+    assert look.thing
+    return exposed(shod(*look.thing, mask, box), thrice(box.enlarged(np.exp(logs))))
 
 
 def _extended(values: np.ndarray, mask: np.ndarray, rim: int = 2) -> np.ndarray:
@@ -145,7 +122,7 @@ def _extended(values: np.ndarray, mask: np.ndarray, rim: int = 2) -> np.ndarray:
     weight = core + np.float32(0.003) * mask[near]  # a strap with no core keeps its own pixels
     share = cv2.GaussianBlur(weight, (15, 15), 1.6) + 1e-20
     if values.ndim == 3:
-        core, weight, share = map(_thrice, (core, weight, share))
+        core, weight, share = map(thrice, (core, weight, share))
     total, values = cv2.GaussianBlur(values[near] * weight, (15, 15), 1.6), values.copy()
     values[near] = np.where(core > 0, values[near], total / share)
     return values

@@ -16,7 +16,8 @@ def fingers(regions: np.ndarray, lines: np.ndarray) -> np.ndarray:
     arms, _ = ndimage.label(regions == Region.ARM)
     for index, span in enumerate(ndimage.find_objects(arms), 1):
         arm = arms[span] == index
-        left = _steps_from_top(arm)
+        way = -1 if _raised(arms == index, regions, span[0].start) else 1
+        left = _steps_from_top(arm[::way])[::way]
         left = left.max() - left  # how far each pixel is from the fingertips
         hand, palm = arm & (left < FINGER), arm & (left >= FINGER // 2) & (left < 2 * FINGER)
         if lines[span][hand].sum() > FINGER:
@@ -24,6 +25,12 @@ def fingers(regions: np.ndarray, lines: np.ndarray) -> np.ndarray:
         elif palm.any():
             light[span][hand] = _grooves(np.argwhere(hand), np.argwhere(palm).mean(0))
     return light
+
+
+def _raised(arm: np.ndarray, regions: np.ndarray, top: int) -> bool:
+    """Whether an arm hangs on to the body only below its upper end, which is then the hand."""
+    beside = cv2.dilate(arm.view(np.uint8), np.ones((5, 5), np.uint8)) > arm
+    return bool((beside & (regions > 0)).any(1).argmax() > top + FINGER)
 
 
 def _grooves(points: np.ndarray, palm: np.ndarray) -> np.ndarray | float:

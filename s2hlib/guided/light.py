@@ -34,15 +34,19 @@ def figure_light(
     skin, face = BARE[regions], np.isin(regions, FEATURES)
     edges = borders(seamless(torch.as_tensor(regions)[None]))[0].numpy()
     drawn = thin(lines[:, here] & ~face) > 0
+    parting = between_legs(regions, drawn)
+    drawn |= parting & np.isin(regions, (Region.LEG, Region.LEGWEAR))
 
     # A body is a bundle of upright tubes, so a hem does not hold it down as a side seam does.
     upright = np.square(np.square(relief.normals((drawn | edges).astype(np.float32))[1]))
     held = upright * (0.3 * edges + np.where(skin, 0.5, 0.04) * drawn)
-    stiffness = (4 * (regions == 0) + held + 0.1 * between_legs(regions, drawn)).astype(np.float32)
+    stiffness = (4 * (regions == 0) + held + 0.1 * parting).astype(np.float32)
     shadows = relief.overlaps(regions)
     light = ROUND * relief.roundness(stiffness, GLOSS[regions]) + shadows
     creased = drawn | (thin(hems(regions)) > 0)  # or black on black would show no border
-    light += relief.creases(creased, edges) * np.where(skin | (regions == Region.HAIR), 0.45, 1)
+    soft = np.where(skin, 0.22 + 0.4 * upright, 0.45)  # on skin, only a parting is a hard line
+    light += relief.creases(creased, edges) * np.where(skin | (regions == Region.HAIR), soft, 1)
+    light += relief.overhangs(regions)
     light += fingers(regions, drawn) + anatomy(regions, drawn)
 
     undrawn = 1 - (20 * cv2.blur(np.float32(drawn), (31, 31))).clip(0, 0.7)
@@ -75,7 +79,7 @@ def figure_columns(regions: np.ndarray) -> slice:
 
 
 def between_legs(regions: np.ndarray, lines: np.ndarray) -> np.ndarray:
-    """A line (H, W) down the middle of two legs that are drawn as one shape."""
+    """A line (H, W) between two legs that are drawn as one shape, from one gap to the next."""
     legs = np.isin(regions, LEGS)
     rows = np.flatnonzero(regions.any(1))
     level = (np.arange(len(regions)) - rows[0]) / len(rows)
@@ -83,7 +87,13 @@ def between_legs(regions: np.ndarray, lines: np.ndarray) -> np.ndarray:
     drawn = cv2.dilate(np.uint8(lines & legs), np.ones((15, 1))).any(1)
     # One leg, seen from the side, narrows from the thigh to the ankle.
     too_wide = width > len(rows) * np.interp(level, [0.55, 0.75, 0.9], [0.11, 0.08, 0.06])
+    apart = np.flatnonzero((level > 0.5) & (pieces == 2))
+    left, share = legs.argmax(1), np.full(len(legs), 0.5)
+    if apart.size:
+        first = (np.diff(legs[apart].view(np.int8), axis=1) < 0).argmax(1) + 1 - left[apart]
+        share = np.interp(np.arange(len(legs)), apart, first / width[apart]).clip(0.35, 0.65)
+        too_wide[apart[0] : apart[-1]] = True
     y = np.flatnonzero((level > 0.56) & (pieces == 1) & too_wide & ~drawn)
     line = np.zeros(regions.shape, bool)
-    line[y, legs.argmax(1)[y] + width[y] // 2] = True
+    line[y, left[y] + np.int32(share * width)[y]] = True
     return line

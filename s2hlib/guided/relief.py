@@ -120,8 +120,24 @@ def overlaps(regions: np.ndarray) -> np.ndarray:
         return other, (other > 0) & ~(bare & also)
 
     under, counts = beyond(-2, -2)
-    light = np.float32(0.22) * (counts & ~bare & (under < layer))  # the lit lip of the upper layer
+    light = np.float32(0.15) * (counts & ~bare & (under < layer))  # the lit lip of the upper layer
     for reach, (down, across) in product((1, 2, 4, 7), ((1, 0), (0.8, 0.8), (0, 0.7), (0.3, -0.4))):
         over, counts = beyond(reach * down, reach * across)
         light -= np.float32(0.056) * (counts & (over > layer))
     return cv2.GaussianBlur(light, (0, 0), 0.8)
+
+
+def overhangs(regions: np.ndarray) -> np.ndarray:
+    """The long, soft shade of what stands well out: a hem over thighs, a brim behind a head."""
+
+    def below(over: np.ndarray, length: int) -> np.ndarray:
+        """How much of `over` lies in the `length` rows above each pixel. Near rows count most."""
+        ramp = np.linspace(0, 2 / length, length, dtype=np.float32)[:, None]
+        return cv2.blur(cv2.filter2D(np.float32(over), -1, ramp, anchor=(0, length - 1)), (7, 3))
+
+    legs, hat = np.isin(regions, (Region.LEG, Region.LEGWEAR)), regions == Region.HAT
+    light = -0.3 * legs * below(np.isin(regions, (Region.SKIRT, Region.DRESS, Region.OUTER)), 56)
+    if hat.any() and (head := np.isin(regions, (Region.HAIR, Region.FACE))).any():
+        near = cv2.GaussianBlur(below(head, 16), (0, 0), 9, sigmaY=2)
+        light -= 0.8 * hat * np.tanh(4 * near)
+    return light.astype(np.float32)

@@ -11,7 +11,7 @@ from s2hlib import renderer, retoucher
 from s2hlib.device import device_of, one_hot, to_tensor
 from s2hlib.guided.face import FEATURES
 from s2hlib.guided.head import Fitted
-from s2hlib.guided.light import figure_columns, hems
+from s2hlib.guided.light import BARE, figure_columns, hems
 from s2hlib.guided.relief import lit_sides
 from s2hlib.guided.wardrobe import Look
 from s2hlib.labels import SKIN, Region
@@ -23,6 +23,7 @@ from s2hlib.statistics import paint
 # real shoe has its own detail.
 _LIMITS = dict.fromkeys(SKIN, 0.14) | {Region.SHOE: 0.2, Region.HAIR: 0.5}
 LIMITS = np.array([_LIMITS.get(region, 0.75) for region in Region], np.float32)
+STEP = 0.8  # how firm a drawn fold is; see `retoucher.relief`
 CALM = 0.05  # off each contrast cue: in photos, part of the contrast is grain and blotches
 
 
@@ -79,13 +80,13 @@ def _detail(
 ) -> np.ndarray:
     """The retoucher's brightness factors (H, W) for a smooth figure."""
     face = np.isin(regions, FEATURES)
-    bare = np.isin(regions, (Region.TORSO_SKIN, Region.ARM))  # or a collarbone casts a stain
+    bare = BARE[regions]  # or a collarbone or a knee casts a stain
     lines = (hems(regions) | lines & ~face & ~bare).astype(np.float32)
     ink, bright = (
         torch.as_tensor(x, device=grey.device)[None] for x in (lines[None], lit_sides(lines))
     )
     contrast = paint(cues[..., 3:], masks) - CALM * (1 - masks[:, :1])
-    hints = retoucher.hints(grey, masks, contrast, retoucher.relief(ink, bright))
+    hints = retoucher.hints(grey, masks, contrast, retoucher.relief(ink, STEP * bright))
     learned = retoucher.retouch(network, hints, torch.Generator().manual_seed(seed))
 
     logs = _local(learned[0, 0].log().cpu().numpy(), (regions > 0) & ~face)  # it has seen no faces

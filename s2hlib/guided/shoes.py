@@ -19,6 +19,8 @@ def shod(photo: np.ndarray, source: np.ndarray, mask: np.ndarray, box: Box) -> n
     parts = _numbered(cover > 0)
     for index, span in enumerate(ndimage.find_objects(parts), 1):
         foot = parts[span] == index
+        if foot.sum() < 2 * TRIM * box.zoom * foot.shape[1]:  # a strap, which is all trim
+            continue
         way = -1 if _lean(foot) * _lean(outline) < 0 else 1
         result[span][foot] = _fitted(shoe[:, ::way], outline[:, ::way], foot)[foot]
     touching = (np.diff(parts, axis=1, prepend=0) != 0) & (np.roll(parts, 1, 1) * parts > 0)

@@ -1,5 +1,7 @@
 """Generated heads, for pictures whose reference shows no face, or that have no reference."""
 
+from functools import lru_cache
+
 import cv2
 import numpy as np
 import torch
@@ -24,6 +26,7 @@ COLOURINGS = (
 )
 
 
+@lru_cache(1)
 @torch.no_grad()
 def stranger(generator: Generator, seed: int, kin: Reference | None = None) -> Reference:
     """A head for this seed. Of a few, the one that fits any drawing: uncovered, and facing us.

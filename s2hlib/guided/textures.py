@@ -13,6 +13,7 @@ from s2hlib.frame import Size
 
 SLACK = 16  # pixels of layout: the furthest that draping moves a thread
 WEAVE = 2.6  # grey levels
+PORES = 0.016  # a share of the brightness
 
 
 class Box(NamedTuple):
@@ -42,11 +43,11 @@ class Box(NamedTuple):
         y, x = np.indices(self.size, np.float32)
         return (y + self.top + 0.5) / self.zoom - 0.5, (x + self.left + 0.5) / self.zoom - 0.5
 
-    def enlarged(self, values: np.ndarray) -> np.ndarray:
+    def enlarged(self, values: np.ndarray, method: int = cv2.INTER_LINEAR) -> np.ndarray:
         """This part of a float map that has the layout's size."""
         top, left = ((start + 0.5) / self.zoom - 0.5 for start in (self.top, self.left))
         move = np.array([[1 / self.zoom, 0, left], [0, 1 / self.zoom, top]])
-        flags = cv2.INTER_LINEAR | cv2.WARP_INVERSE_MAP
+        flags = method | cv2.WARP_INVERSE_MAP
         return cv2.warpAffine(
             values, move, self.size[::-1], flags=flags, borderMode=cv2.BORDER_REPLICATE
         )
@@ -86,6 +87,19 @@ def _woven(cloth: np.ndarray, zoom: float, seed: int) -> np.ndarray:
     threads = 0.5 * noise + cv2.blur(noise, (5, 1)) + cv2.blur(noise, (1, 5))
     threads = cv2.resize(WEAVE * min(1, zoom / 2) * threads, cloth.shape[1::-1])
     return cloth + cv2.merge([threads] * 3)
+
+
+def pores(box: Box, seed: int) -> np.ndarray:
+    """The faint grain of skin and leather, as logarithms of brightness (*box.size)."""
+    zoom = max(1, box.zoom / 2)
+    noise = np.random.default_rng(seed).standard_normal((128, 128), np.float32)
+    grain = cv2.resize(0.4 * noise + 1.5 * cv2.blur(noise, (3, 3)), None, fx=zoom, fy=zoom)
+    rows, columns = (np.arange(side) for side in box.size)
+    return (
+        PORES
+        * min(1, box.zoom / 2)
+        * grain.take(rows, 0, mode="wrap").take(columns, 1, mode="wrap")
+    )
 
 
 def sunglasses(face: np.ndarray, mask: np.ndarray, tint: np.ndarray, box: Box) -> np.ndarray:

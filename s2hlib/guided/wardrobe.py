@@ -6,6 +6,7 @@ from contextlib import suppress
 from dataclasses import dataclass, replace
 from pathlib import Path
 
+import cv2
 import numpy as np
 from PIL import ImageColor
 
@@ -20,6 +21,8 @@ CLOTH = (*GARMENTS, Region.SCARF)
 SMOOTH_SKIN = 0.4  # the contrast cue of a bare limb
 STRAW = (200, 170, 125)  # the hat for someone who has none, and wears a print
 SHIRTS = ((226, 223, 216), (44, 42, 46))  # under a dark jacket, and under a pale one
+TIGHTS = (40, 35, 38)  # for someone who wears neither those nor trousers
+LEATHERS = ((40, 32, 30), (132, 82, 48))  # for someone who has no bag or belt
 Wearable = images.Source | Reference | Fabric
 
 
@@ -46,8 +49,8 @@ def colour_named(source: Wearable) -> tuple[int, int, int] | None:
 def look_from(source: Reference | Fabric, region: Region) -> Look:
     """The look that a person or a piece of cloth lends to a region."""
     if isinstance(source, Fabric):
-        cue = np.append(np.array(source.colour) / 127.5 - 1, 0.3)
-        return Look(cue, None if region in (*SKIN, Region.HAIR, Region.GLASSES) else source)
+        painted = region in (*SKIN, Region.HAIR, Region.GLASSES)
+        return replace(_coloured(source.colour), fabric=None if painted else source)
     if region in SKIN:
         return Look(_skin(source.cues, region))
     if region == Region.SHOE and source.has(region):
@@ -55,9 +58,27 @@ def look_from(source: Reference | Fabric, region: Region) -> Look:
     if region == Region.HAT and not source.has(region):
         cloth = source.fabric(region)
         return look_from(cloth if cloth and cloth.kind == "plain" else from_colour(STRAW), region)
+    if region == Region.LEGWEAR and not (source.has(region) or source.has(Region.TROUSERS)):
+        return _coloured(TIGHTS)
     woven = region in CLOTH or (region in (Region.HAT, Region.BAG) and source.has(region))
     wrinkles = source.wrinkles(region) if region in GARMENTS else None
     return Look(source.cues[region], source.fabric(region) if woven else None, wrinkles=wrinkles)
+
+
+def _coloured(colour: tuple[int, int, int]) -> Look:
+    return Look(np.append(np.array(colour) / 127.5 - 1, 0.3))
+
+
+def _leather(region: Region, regions: np.ndarray, looks: Mapping[Region, Look]) -> Look:
+    """Black or tan, whichever shows better against what lies beside a region."""
+    near = regions[cv2.dilate(np.uint8(regions == region), np.ones((7, 7), np.uint8)) > 0]
+    shares = np.bincount(near, minlength=len(Region))
+    beside = [(shares[other], look.cue[:3]) for other, look in looks.items() if other != region]
+
+    def lost(leather: Look) -> float:
+        return sum(n * np.exp(-4 * np.linalg.norm(leather.cue[:3] - rgb)) for n, rgb in beside)
+
+    return min(map(_coloured, LEATHERS), key=lost)
 
 
 def _skin(cues: np.ndarray, region: Region) -> np.ndarray:
@@ -108,6 +129,10 @@ def dress(
     }
     if (shirt := _shirt(regions, sources)) is not None:
         looks[Region.TOP] = look_from(shirt, Region.TOP)
+    for region in (Region.BELT, Region.BAG):
+        source = sources[region]
+        if region in looks and isinstance(source, Reference) and not source.has(region):
+            looks[region] = _leather(region, regions, looks)
     for key, value in scale.items():
         check_range(f"scale of {key}", value, 0.1, 10.0)
         if (region := region_named(key)) in looks:

@@ -33,15 +33,17 @@ from s2hlib.warps import uniform
 CLOTH = (*GARMENTS, Region.SCARF)
 # How often a crop is centred on each region, relative to the others.
 INTEREST = dict.fromkeys(GARMENTS, 1.0) | {
-    Region.HAIR: 0.25,
-    Region.ARM: 0.35,
-    Region.LEG: 0.25,
+    Region.HAIR: 0.35,
+    Region.TORSO_SKIN: 0.2,
+    Region.ARM: 1.1,
+    Region.LEG: 1.1,
     Region.BAG: 0.15,
     Region.SHOE: 0.1,
     Region.HAT: 0.2,
 }
 KINDS = (CLOTH, (Region.HAIR,), SKIN, (Region.SHOE, Region.BAG, Region.HAT, Region.LEGWEAR))
 PRINTED = 0.25  # a higher contrast cue than this is a print's
+FIRM = 0.12  # the slope of the logarithm of brightness across a firm fold, per pixel
 DARKEST = -0.72  # darker cloth than this is black
 
 
@@ -101,7 +103,8 @@ class RetoucherStage(Stage):
 
         masks = one_hot(regions, len(Region))
         drawn = inner(lines, regions) & patches(regions, 64, uniform(regions, 0.2, 3.0))
-        steps = retoucher.relief(drawn[:, None].float(), retoucher.slopes(real, 1.5))
+        bright = retoucher.slopes((real - BLACK).log(), 1.5) / FIRM
+        steps = retoucher.relief(drawn[:, None].float(), bright)
         face = (regions == Region.FACE) | (regions == Region.GLASSES)
         shown = paint(self.shown[person][..., None].float(), masks)
         shown = shown * (1 - grow(face | (regions == Region.BACKGROUND), 1))[:, None]

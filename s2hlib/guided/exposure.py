@@ -1,0 +1,60 @@
+"""How a surface answers to light, and how film answers to the surface."""
+
+import cv2
+import numpy as np
+
+from s2hlib.fabric import Fabric
+
+SHEEN = 35.0  # grey levels that all cloth reflects, which is why folds show in black
+WHITEST = 237  # white cloth has to show against white paper
+KNEE = 216  # the level above which highlights are squeezed
+CRISP, FAINT = 0.6, 0.05  # the share that is added to fine detail, and how little is noise
+# By a cloth's level, how strongly light shows. Dark cloth shines, so its highlights count most.
+CONTRAST = ((20, 110, 235), (1.25, 1.05, 0.95))
+MATTE = ((30, 120, 235), (1.0, 0.8, 0.8))
+BUSY = 1.3  # the contrast under a pattern, which hides folds
+# And how much its folds light each other up, which keeps deep shadows off pale cloth.
+BOUNCE = ((50, 140, 240), (0.1, 1.0, 6.0))
+
+
+def crisp(logs: np.ndarray) -> np.ndarray:
+    """A light's logarithms (H, W) with harder edges. Faint detail is partly noise, and is left."""
+    detail = logs - cv2.GaussianBlur(logs, (0, 0), 1.3)
+    return logs + CRISP * detail * detail**2 / (detail**2 + FAINT**2)
+
+
+def on_cloth(folds: np.ndarray, form: np.ndarray, fabric: Fabric) -> np.ndarray:
+    """Two lights' logarithms (H, W) as they show in a fabric's red, green and blue, (H, W, 3).
+
+    Light bounces about in `folds`, and is dyed at each bounce. So white has no deep shadows there,
+    and pink has shadows of a deeper pink, not of grey. The body's broad `form` keeps its depth.
+    """
+    tone = float(np.mean(fabric.colour))
+    bounces = np.interp(0.6 * np.array(fabric.colour) + 0.4 * tone, *BOUNCE).tolist()
+    lit, shade = form + np.maximum(folds, 0), np.minimum(folds, 0)
+    logs = cv2.merge([lit - np.log(1 - bounce * shade) / bounce for bounce in bounces])
+    logs *= float(np.interp(tone, *CONTRAST)) if fabric.kind == "plain" else BUSY
+    return np.minimum(logs, float(np.interp(tone, *MATTE)) * logs)
+
+
+def exposed(pixels: np.ndarray, light: np.ndarray) -> np.ndarray:
+    """Colours (H, W, 3) in [0, 255] under a light that is usually 1.
+
+    Highlights roll off, as on film. All channels do so together, or tan would turn yellow.
+    """
+    pixels = pixels * thrice(WHITEST / _peak(pixels, WHITEST))
+    lit = np.maximum(pixels * light + SHEEN / 2 * (light**2 - 1), 0)
+    peak = _peak(lit, KNEE)
+    kept = (KNEE + (252 - KNEE) * np.tanh((peak - KNEE) / (252 - KNEE))) / peak
+    paler = (1 - kept) * kept * peak  # light that has no room turns a colour towards white
+    return lit * thrice(kept**2) + thrice(paler)
+
+
+def _peak(pixels: np.ndarray, least: float) -> np.ndarray:
+    red, green, blue = np.moveaxis(pixels, 2, 0)
+    return np.maximum(np.maximum(red, green), np.maximum(blue, np.float32(least)))
+
+
+def thrice(plane: np.ndarray) -> np.ndarray:
+    """A map (H, W) in three channels, which NumPy multiplies far faster than it broadcasts."""
+    return cv2.merge([plane] * 3)
