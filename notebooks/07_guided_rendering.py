@@ -34,12 +34,12 @@ from s2hlib.data.mannequin import Body, Figure, Head, random_mannequin, render
 from s2hlib.data.sample_drawings import SAMPLES
 from s2hlib.device import one_hot, seeded, to_pictures
 from s2hlib.drawing import read_drawing, thin
-from s2hlib.fabric import from_photo, from_swatch, wrinkles
+from s2hlib.fabric import from_colour, from_photo, from_swatch, wrinkles
 from s2hlib.fabric.light import lit_by_hue
 from s2hlib.fabric.sample import Sample
 from s2hlib.frame import Frame
 from s2hlib.guided import face, hair, head, relief, skin
-from s2hlib.guided.composite import exposed
+from s2hlib.guided.exposure import exposed, on_cloth
 from s2hlib.guided.folds import folds
 from s2hlib.guided.method import GuidedMethod
 from s2hlib.guided.outlines import coverage
@@ -297,8 +297,10 @@ for name, painting in {"a fold": sleeves[3], "no fold": torch.ones(8)}.items():
 # $Y$ is the renderer's grey level and $b$ lies a little below black. The gain $g$ stays between
 # $1/e$ and $e$, and $z$ is noise, from which $V$ can choose where a strand of hair goes. $S$ holds
 # the drawn lines. A line in a drawing is seldom a dark thread: it is a *step*, where one layer of
-# cloth ends over another. So $S$ is 1 on a line's lit side and -1 on its shaded side. In training
-# the photo says which is which. For a drawing, we light the upper left, except that two lines
+# cloth ends over another. So $S$ is positive on a line's lit side and negative on its shaded side,
+# and its size says how high the step is. In training the photo says all that. Without the size, the
+# network would paint the average of a soft fold and a black pocket. For a drawing we choose: a
+# gentle step in pale cloth and a firm one in black. We light the upper left, except that two lines
 # side by side are taken for the rims of one fold, with the shade between them.
 #
 # Below are a skirt's lines, and their steps $S$.
@@ -312,7 +314,7 @@ steps = retoucher.relief(torch.as_tensor(ink)[None, None], lit_sides)[0, 0].nump
 
 
 def show_on_skirt(*maps):
-    greys = [np.where(skirt.regions, each, 1).clip(0, 1)[80:340] for each in maps]
+    greys = [np.where(skirt.regions, each, 1).clip(0, 1)[80:380] for each in maps]
     show([np.uint8(255 * grey) for grey in greys], height=260)
 
 
@@ -358,11 +360,12 @@ tube, semicircle = relief.inflated(glue)[128], np.sqrt(np.maximum(16**2 - x**2, 
 curves({"inflated": tube.tolist(), "semicircle": semicircle.tolist()}, "column", "height")
 
 # %% [markdown]
-# The balloon's slope gives its light. Three more kinds follow, and all four are logarithms, so they
+# The balloon's slope gives its light. Four more kinds follow, and all five are logarithms, so they
 # add. Each drawn line or hem gets a hard edge, sharper than the retoucher paints, which dies away
-# at a free end. Each layer shades the one under it. And `folds` makes the long folds that nobody
-# draws: it stretches noise along the way that cloth hangs, and reads that as a height. The balloon
-# and the folds are used at about half strength, on top of what the networks paint.
+# at a free end. Each layer shades the one under it, and a skirt or a brim, which stands well out,
+# casts a longer shadow. And `folds` makes the long folds that nobody draws: it stretches noise
+# along the way that cloth hangs, and reads that as a height. The balloon and the folds are used at
+# about half strength, on top of what the networks paint.
 
 # %%
 outside = skirt.regions == Region.BACKGROUND
@@ -370,6 +373,7 @@ kinds = [
     relief.roundness(np.float32(4 * outside), gloss=0.1),
     relief.creases(thin(skirt.lines) > 0, anchors=outside),
     relief.overlaps(skirt.regions),
+    relief.overhangs(skirt.regions),
     np.log(folds(skirt.regions, seed=0)),
 ]
 show_on_skirt(*(0.7 * np.exp(kind) for kind in [*kinds, sum(kinds)]))
@@ -410,6 +414,32 @@ source(exposed)
 light = np.array([[[0.7], [1.0], [1.3]]])  # a fold, a typical pixel and a highlight
 for name, colour in {"white": [230] * 3, "tan": [210, 180, 140], "black": [10] * 3}.items():
     print(f"{name:5}", exposed(np.array([[colour] * 3]), light)[0].round().astype(int).tolist())
+
+# %% [markdown]
+# One light for all colours is still wrong. Inside a fold, cloth faces cloth, and light bounces
+# between the two sides. White reflects most, so its folds are never dark. Pink reflects more red
+# than green, and each bounce makes the light redder. So we part $\log \ell$ into the body's broad
+# form, which is a blurred copy, and the folds, which are the rest. A fold's shadow of depth $d$
+# then shows in the channel $c$ as
+#
+# $$d_c = \frac{\log(1 + k_c\, d)}{k_c},$$
+#
+# where $k_c$ grows with the cloth's level in that channel. A faint wrinkle keeps its depth, since
+# $\log(1 + x) \approx x$, and only a deep shadow is lifted. Below, the same three folds cross
+# white, pink and blue cloth, first without the bounce and then with it.
+
+# %%
+source(on_cloth)
+across = np.arange(120, dtype=np.float32)
+depths = sum(
+    d * np.exp(-(((across - at) / 6) ** 2)) for at, d in ((20, 0.1), (60, 0.4), (100, 0.8))
+)
+shadows, swatches = -np.tile(depths, (60, 1)), []
+for colour in ((240, 240, 240), (245, 170, 190), (50, 80, 170)):
+    cloth = np.full((60, 120, 3), colour, np.float32)
+    lights = np.dstack([shadows] * 3), on_cloth(shadows, 0 * shadows, from_colour(colour))
+    swatches.append(np.uint8(np.vstack([exposed(cloth, np.exp(each)) for each in lights])))
+show(swatches, height=150)
 
 # %% [markdown]
 # Only $\ell$ is enlarged to the final size. The fabric is cut at that size, so a large picture
@@ -477,6 +507,8 @@ show([piece.picture, *(fitted.box.cut(each, 255) for each in (*maps, result))], 
 # borrows from a list of stand-ins. In our first picture, that is how a drawn skirt could be dressed
 # from a reference in trousers. One stand-in would hide the drawing: a shirt cut from the jacket
 # over it. That shirt is made plain instead, pale under a dark jacket and dark under a pale one.
+# For the same reason, a bag or a belt that the reference lacks is of black or brown leather,
+# whichever shows better, and tights are never skin-coloured for want of a stand-in.
 
 # %%
 print("a skirt borrows from:", ", ".join(map(name_of, STAND_INS[Region.SKIRT])))

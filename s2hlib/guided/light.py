@@ -95,5 +95,5 @@ def between_legs(regions: np.ndarray, lines: np.ndarray) -> np.ndarray:
         too_wide[apart[0] : apart[-1]] = True
     y = np.flatnonzero((level > 0.56) & (pieces == 1) & too_wide & ~drawn)
     line = np.zeros(regions.shape, bool)
-    line[y, left[y] + np.int32(share * width)[y]] = True
+    line[y, left[y] + (share * width).astype(int)[y]] = True
     return line

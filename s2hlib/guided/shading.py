@@ -21,9 +21,10 @@ from s2hlib.statistics import paint
 
 # The most that the retoucher may change a logarithm of brightness. Skin shows every blotch, and a
 # real shoe has its own detail.
-_LIMITS = dict.fromkeys(SKIN, 0.14) | {Region.SHOE: 0.2, Region.HAIR: 0.5}
+_LIMITS = dict.fromkeys(SKIN, 0.25) | {Region.SHOE: 0.2, Region.HAIR: 0.5}
 LIMITS = np.array([_LIMITS.get(region, 0.75) for region in Region], np.float32)
-STEP = 0.8  # how firm a drawn fold is; see `retoucher.relief`
+# By a cloth's level, how firm a drawn fold has to be to show; see `retoucher.relief`.
+FIRMNESS = ((30, 110, 220), (0.85, 0.6, 0.4))
 CALM = 0.05  # off each contrast cue: in photos, part of the contrast is grain and blotches
 
 
@@ -51,10 +52,9 @@ def shade(
 
     here = figure_columns(regions)
     masks, grey = masks[..., here], smooth[..., here].mean(1, True)
-    picture[:, here] *= _detail(
-        networks[1], grey, masks, cues, regions[:, here].copy(), lines[:, here], seed
-    )[..., None]
-    _restore_tone(picture[:, here], regions[:, here], colours[:, :3] - BLACK)
+    figure, steps = regions[:, here].copy(), _steps(regions[:, here], lines[:, here], looks, device)
+    picture[:, here] *= _detail(networks[1], grey, masks, cues, figure, steps, seed)[..., None]
+    _restore_tone(picture[:, here], figure, colours[:, :3] - BLACK)
     return (127.5 * (picture + BLACK + 1)).clip(0, 255)
 
 
@@ -69,27 +69,34 @@ def _restore_tone(picture: np.ndarray, regions: np.ndarray, colours: np.ndarray)
     picture[bare] *= near[:, :3] / near[:, 3:]
 
 
+def _steps(
+    regions: np.ndarray, lines: np.ndarray, looks: Mapping[Region, Look], device: torch.device
+) -> Tensor:
+    """Hems and drawn folds as the retoucher takes them. On skin, a line would cast a stain."""
+    firmness = np.full(len(Region), FIRMNESS[1][1], np.float32)
+    for region, look in looks.items():
+        if cloth := look.fabric:  # a pattern hides a fold as black does
+            firmness[region] = np.interp(np.mean(cloth.colour) * (cloth.kind == "plain"), *FIRMNESS)
+    ink = np.float32(hems(regions) | lines & ~BARE[regions] & (regions != Region.GLASSES))
+    maps = ink[None], lit_sides(ink) * firmness[regions]
+    return retoucher.relief(*(torch.as_tensor(each, device=device)[None] for each in maps))
+
+
 def _detail(
     network: UNet,
     grey: Tensor,
     masks: Tensor,
     cues: Tensor,
     regions: np.ndarray,
-    lines: np.ndarray,
+    steps: Tensor,
     seed: int,
 ) -> np.ndarray:
     """The retoucher's brightness factors (H, W) for a smooth figure."""
-    face = np.isin(regions, FEATURES)
-    bare = BARE[regions]  # or a collarbone or a knee casts a stain
-    lines = (hems(regions) | lines & ~face & ~bare).astype(np.float32)
-    ink, bright = (
-        torch.as_tensor(x, device=grey.device)[None] for x in (lines[None], lit_sides(lines))
-    )
     contrast = paint(cues[..., 3:], masks) - CALM * (1 - masks[:, :1])
-    hints = retoucher.hints(grey, masks, contrast, retoucher.relief(ink, STEP * bright))
+    hints = retoucher.hints(grey, masks, contrast, steps)
     learned = retoucher.retouch(network, hints, torch.Generator().manual_seed(seed))
-
-    logs = _local(learned[0, 0].log().cpu().numpy(), (regions > 0) & ~face)  # it has seen no faces
+    known = ~np.isin(regions, (Region.BACKGROUND, *FEATURES))  # it has seen no faces
+    logs = _local(learned[0, 0].log().cpu().numpy(), known)
     return np.exp(LIMITS[regions] * np.tanh(logs / LIMITS[regions]))
 
 

@@ -22,7 +22,7 @@ SMOOTH_SKIN = 0.4  # the contrast cue of a bare limb
 STRAW = (200, 170, 125)  # the hat for someone who has none, and wears a print
 SHIRTS = ((226, 223, 216), (44, 42, 46))  # under a dark jacket, and under a pale one
 TIGHTS = (40, 35, 38)  # for someone who wears neither those nor trousers
-LEATHERS = ((40, 32, 30), (132, 82, 48))  # for someone who has no bag or belt
+LEATHERS = ((40, 32, 30), (104, 62, 40))  # for someone who has no bag or belt
 Wearable = images.Source | Reference | Fabric
 
 
@@ -70,7 +70,7 @@ def _coloured(colour: tuple[int, int, int]) -> Look:
 
 
 def _leather(region: Region, regions: np.ndarray, looks: Mapping[Region, Look]) -> Look:
-    """Black or tan, whichever shows better against what lies beside a region."""
+    """Black or brown, whichever shows better against what lies beside a region."""
     near = regions[cv2.dilate(np.uint8(regions == region), np.ones((7, 7), np.uint8)) > 0]
     shares = np.bincount(near, minlength=len(Region))
     beside = [(shares[other], look.cue[:3]) for other, look in looks.items() if other != region]
