@@ -121,7 +121,7 @@ def with_straps(regions: np.ndarray, strokes: np.ndarray) -> np.ndarray:
     for line in cv2.findContours(loose, cv2.RETR_EXTERNAL, cv2.CHAIN_APPROX_NONE)[0]:
         if len(line) > STRAY / 2:
             cv2.fillConvexPoly(straps, cv2.convexHull(line), 1)
-    straps = cv2.dilate(straps, np.ones((3, 7), np.uint8)) & (regions == Region.LEG)
+    straps = cv2.dilate(straps, np.ones((2, 7), np.uint8)) & (regions == Region.LEG)
     return np.where(straps, np.uint8(Region.SHOE), regions)
 
 

@@ -16,6 +16,7 @@ from s2hlib.guided.hands import fingers
 from s2hlib.guided.head import fit
 from s2hlib.guided.light import between_legs
 from s2hlib.guided.outlines import coverage
+from s2hlib.guided.proportions import plausible
 from s2hlib.guided.relief import overhangs
 from s2hlib.guided.shoes import shod
 from s2hlib.guided.skin import anatomy
@@ -24,6 +25,7 @@ from s2hlib.guided.wardrobe import dress
 from s2hlib.labels import REGION_COLOURS, Region, Stroke
 from s2hlib.layout import bare_legged, with_straps
 from s2hlib.reference import Reference
+from s2hlib.samples import DRAWINGS
 
 
 @pytest.mark.parametrize("zoom", [1, 2, 5])
@@ -148,9 +150,9 @@ def test_only_a_coloured_drawing_has_tights():
 def test_a_strap_crosses_the_foot_and_a_shoe_stays_as_drawn():
     regions, strokes = np.zeros((2, 80, 40), np.uint8)
     regions[:60, 10:30], regions[60:, 10:30] = Region.LEG, Region.SHOE
-    strokes[[40, 59], 11:29] = Stroke.SHOE
+    strokes[[40, 41, 59], 11:29] = Stroke.SHOE
     added = with_straps(regions, strokes) != regions
-    assert added[39:42, 10:30].all() and added.sum() == 60
+    assert added[40:43, 10:30].all() and added.sum() == 60
 
 
 def test_a_raised_arm_has_its_fingers_at_the_top():
@@ -173,3 +175,8 @@ def test_knees_that_touch_are_parted():
     regions[220:260, 56:59] = regions[285:, 56:59] = 0
     rows, columns = np.nonzero(between_legs(regions, regions < 0))
     assert rows.tolist() == list(range(260, 285)) and set(columns) <= {56, 57, 58}
+
+
+def test_straps_do_not_make_a_leg_count_as_a_stick(model):
+    strapped = model.layout(DRAWINGS["hat"])
+    assert np.array_equal(plausible(strapped, 0).regions, strapped.regions)

@@ -35,7 +35,8 @@ def plausible(layout: Layout, fidelity: float) -> Layout:
 def _with_flesh(layout: Layout, limb: Region, height: int, strength: float) -> Layout:
     """Draw a disc of a real limb's width around each point of a stick's centre line."""
     regions, mask = layout.regions, (layout.regions == limb).astype(np.uint8)
-    across = 2 * cv2.distanceTransform(mask, cv2.DIST_L2, 3)
+    shod = mask | (regions == Region.SHOE)  # or a sandal's straps would cut a foot into sticks
+    across = 2 * cv2.distanceTransform(shod, cv2.DIST_L2, 3)
     middles = across[(mask > 0) & (across == cv2.dilate(across, np.ones((3, 3))))]
     if not len(middles) or strength == 0 or np.quantile(middles, 0.75) >= STICK[limb] * height:
         return layout

@@ -72,13 +72,18 @@ def _restore_tone(picture: np.ndarray, regions: np.ndarray, colours: np.ndarray)
 def _steps(
     regions: np.ndarray, lines: np.ndarray, looks: Mapping[Region, Look], device: torch.device
 ) -> Tensor:
-    """Hems and drawn folds as the retoucher takes them. On skin, a line would cast a stain."""
+    """Hems and drawn folds as the retoucher takes them.
+
+    On skin a line would cast a stain, so only the upright ones count, which part two legs.
+    """
     firmness = np.full(len(Region), FIRMNESS[1][1], np.float32)
     for region, look in looks.items():
         if cloth := look.fabric:  # a pattern hides a fold as black does
             firmness[region] = np.interp(np.mean(cloth.colour) * (cloth.kind == "plain"), *FIRMNESS)
-    ink = np.float32(hems(regions) | lines & ~BARE[regions] & (regions != Region.GLASSES))
-    maps = ink[None], lit_sides(ink) * firmness[regions]
+    legs = regions == Region.LEG
+    ink = np.float32(hems(regions) | lines & (legs | ~BARE[regions]) & (regions != Region.GLASSES))
+    sides = lit_sides(ink)
+    maps = ink[None], sides * firmness[regions] * np.where(legs, np.square(sides[1] ** 2), 1)
     return retoucher.relief(*(torch.as_tensor(each, device=device)[None] for each in maps))
 
 

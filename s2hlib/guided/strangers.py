@@ -13,7 +13,8 @@ from s2hlib.reference import Reference
 from s2hlib.stylegan.generator import Generator
 
 CANDIDATES = 6
-TRUNCATION = 0.7
+TRUNCATION = 0.75
+SHARPER = 0.7  # a head is shown at about twice its size
 # Skin and hair, by the seed. The generator's own heads all drift towards CCP's average.
 COLOURINGS = (
     ((188, 138, 112), (74, 46, 32)),
@@ -51,4 +52,5 @@ def stranger(generator: Generator, seed: int, kin: Reference | None = None) -> R
     tints[list(SKIN)] = skin / (head.cues[Region.FACE, :3] + 1)
     tints[Region.HAIR] = hair / (head.cues[Region.HAIR, :3] + 1)
     tinted = head.photo * cv2.GaussianBlur(tints[head.regions], (0, 0), 1.5)
+    tinted += SHARPER * (tinted - cv2.GaussianBlur(tinted, (0, 0), 1))
     return Reference(tinted.clip(0, 255).astype(np.uint8), head.regions)
