@@ -5,13 +5,15 @@ Light changes slowly across a body, so it can be predicted small. Detail is copi
 
 from collections.abc import Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
+from typing import cast
 
 import cv2
 import numpy as np
 
+from s2hlib.fabric import Fabric
 from s2hlib.frame import Size, resize
 from s2hlib.guided.buttons import sew
-from s2hlib.guided.exposure import SHEEN, crisp, exposed, on_cloth, thrice
+from s2hlib.guided.exposure import SHEEN, blurred_within, crisp, exposed, on_cloth, thrice
 from s2hlib.guided.face import FEATURES
 from s2hlib.guided.hair import strands, wisps
 from s2hlib.guided.head import Fitted
@@ -21,7 +23,7 @@ from s2hlib.guided.textures import Box, draped, pores, sunglasses
 from s2hlib.guided.wardrobe import Look
 from s2hlib.labels import SKIN, Region
 
-BROAD = (15, 15)  # pixels of layout: a change of light that is wider than this is no fold
+BROAD = 15  # pixels of layout: a change of light that is wider than this is no fold
 BLUSH = (0.84, 1.06, 1.17)  # red light travels furthest under skin, so its shadows are warm
 
 
@@ -102,16 +104,16 @@ def _worn(
 ) -> np.ndarray:
     """Real cloth or a real shoe, float (*box.size, 3), under a light's logarithms (H, W)."""
     logs = logs - np.median(logs[mask])
-    if look.fabric:
-        pixels = draped(look.fabric, mask, np.exp(logs), box, height, look.scale, seed)
-        near = box.around(mask, mask.shape).here
-        weight = np.float32(mask[near])
-        total, share = (cv2.blur(cv2.blur(x, BROAD), BROAD) for x in (logs[near] * weight, weight))
-        form, lit = total / (share + 1e-6), np.zeros((*mask.shape, 3), np.float32)
-        lit[near] = np.exp(on_cloth(crisp(logs[near]) - form, form, look.fabric))
-        return exposed(pixels, box.enlarged(lit, cv2.INTER_CUBIC))
-    assert look.thing
-    return exposed(shod(*look.thing, mask, box), thrice(box.enlarged(np.exp(logs))))
+    if look.thing:
+        return exposed(shod(*look.thing, mask, box), thrice(box.enlarged(np.exp(logs))))
+    cloth, near = cast(Fabric, look.fabric), Box.around(mask, mask.shape).here
+    form, lit = (
+        blurred_within(logs[near], mask[near], BROAD),
+        np.zeros((*mask.shape, 3), np.float32),
+    )
+    lit[near] = np.exp(on_cloth(crisp(logs[near]) - form, form, cloth))
+    pixels = draped(cloth, mask, np.exp(logs), box, height, look.scale, seed)
+    return exposed(pixels, box.enlarged(lit, cv2.INTER_CUBIC))
 
 
 def _extended(values: np.ndarray, mask: np.ndarray, rim: int = 2) -> np.ndarray:

@@ -17,6 +17,13 @@ BUSY = 1.3  # the contrast under a pattern, which hides folds
 BOUNCE = ((50, 140, 240), (0.1, 1.0, 6.0))
 
 
+def blurred_within(logs: np.ndarray, mask: np.ndarray, reach: int) -> np.ndarray:
+    """The broad part of a light (H, W), from the pixels under a mask alone."""
+    weight, box = mask.astype(np.float32), (reach, reach)
+    total, share = (cv2.blur(cv2.blur(x, box), box) for x in (logs * weight, weight))
+    return total / (share + 1e-6)
+
+
 def crisp(logs: np.ndarray) -> np.ndarray:
     """A light's logarithms (H, W) with harder edges. Faint detail is partly noise, and is left."""
     detail = logs - cv2.GaussianBlur(logs, (0, 0), 1.3)

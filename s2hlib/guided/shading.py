@@ -9,6 +9,7 @@ from torch import Tensor
 
 from s2hlib import renderer, retoucher
 from s2hlib.device import device_of, one_hot, to_tensor
+from s2hlib.guided.exposure import blurred_within
 from s2hlib.guided.face import FEATURES
 from s2hlib.guided.head import Fitted
 from s2hlib.guided.light import BARE, figure_columns, hems
@@ -81,7 +82,8 @@ def _steps(
         if cloth := look.fabric:  # a pattern hides a fold as black does
             firmness[region] = np.interp(np.mean(cloth.colour) * (cloth.kind == "plain"), *FIRMNESS)
     legs = regions == Region.LEG
-    ink = np.float32(hems(regions) | lines & (legs | ~BARE[regions]) & (regions != Region.GLASSES))
+    drawn = lines & (legs | ~BARE[regions]) & (regions != Region.GLASSES)
+    ink = (hems(regions) | drawn).astype(np.float32)
     sides = lit_sides(ink)
     maps = ink[None], sides * firmness[regions] * np.where(legs, np.square(sides[1] ** 2), 1)
     return retoucher.relief(*(torch.as_tensor(each, device=device)[None] for each in maps))
@@ -107,9 +109,7 @@ def _detail(
 
 def _local(logs: np.ndarray, mask: np.ndarray) -> np.ndarray:
     """A light's detail within a mask. Step after lit step would leave one side of a body dark."""
-    logs, weight = logs * mask, mask.astype(np.float32)
-    total, share = (cv2.blur(cv2.blur(x, (25, 25)), (25, 25)) for x in (logs, weight))
-    return logs - 0.65 * weight * total / (share + 1e-6)
+    return mask * (logs - 0.65 * blurred_within(logs, mask, 25))
 
 
 def _cues(looks: Mapping[Region, Look]) -> np.ndarray:
