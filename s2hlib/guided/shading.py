@@ -22,7 +22,7 @@ from s2hlib.statistics import paint
 
 # The most that the retoucher may change a logarithm of brightness. Skin shows every blotch, and a
 # real shoe has its own detail.
-_LIMITS = dict.fromkeys(SKIN, 0.25) | {Region.SHOE: 0.2, Region.HAIR: 0.5}
+_LIMITS = dict.fromkeys(SKIN, 0.12) | {Region.TORSO_SKIN: 0.05, Region.SHOE: 0.2, Region.HAIR: 0.5}
 LIMITS = np.array([_LIMITS.get(region, 0.75) for region in Region], np.float32)
 # By a cloth's level, how firm a drawn fold has to be to show; see `retoucher.relief`.
 FIRMNESS = ((30, 110, 220), (0.85, 0.6, 0.4))
