@@ -256,7 +256,7 @@ table(papers["Sketch2Human, Table I"], ["Chamfer distance", "mIoU", "FID", "IS"]
 # As in the paper, CoCosNet follows the strokes far better than any encoder, since nothing has to
 # pass through a code. Its face score shows the price: it scrambles faces. The plain warp follows
 # the outline as well as the guided method, since both take it from the same layout. The two
-# networks earn their place on mIoU: the parser recognises their parts more surely.
+# networks earn their place on Chamfer distance and texture: they turn strokes into folds.
 #
 # ## Ablations
 #
