@@ -97,20 +97,24 @@ def as_coloured(belief: np.ndarray, strokes: np.ndarray) -> np.ndarray:
     head = np.bincount(strokes[top : top + len(strokes) // 6].ravel(), minlength=len(Stroke))
     if head[Stroke.PLAIN] > 0.1 * head[1:].sum():
         return belief
-    belief = belief.copy()
     for worn, under in ((Region.HAT, Region.HAIR), (Region.GLASSES, Region.FACE)):
-        if np.count_nonzero(strokes == STROKE_OF[worn]) < STRAY:
-            belief[under] += belief[worn]
-            belief[worn] = 0
+        belief = _only_if_drawn(belief, strokes, worn, under)
     return belief
 
 
 def bare_legged(belief: np.ndarray, strokes: np.ndarray) -> np.ndarray:
     """Probabilities (18, H, W) with no tights in a plain drawing, where they look like legs."""
-    if np.count_nonzero(strokes == Stroke.GARMENT) < STRAY:
+    return _only_if_drawn(belief, strokes, Region.LEGWEAR, Region.LEG)
+
+
+def _only_if_drawn(
+    belief: np.ndarray, strokes: np.ndarray, worn: Region, under: Region
+) -> np.ndarray:
+    """Give the share of something `worn` to what is `under` it, if no stroke has its colour."""
+    if np.count_nonzero(strokes == STROKE_OF[worn]) < STRAY:
         belief = belief.copy()
-        belief[Region.LEG] += belief[Region.LEGWEAR]
-        belief[Region.LEGWEAR] = 0
+        belief[under] += belief[worn]
+        belief[worn] = 0
     return belief
 
 

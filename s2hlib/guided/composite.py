@@ -107,10 +107,8 @@ def _worn(
     if look.thing:
         return exposed(shod(*look.thing, mask, box), thrice(box.enlarged(np.exp(logs))))
     cloth, near = cast(Fabric, look.fabric), Box.around(mask, mask.shape).here
-    form, lit = (
-        blurred_within(logs[near], mask[near], BROAD),
-        np.zeros((*mask.shape, 3), np.float32),
-    )
+    form = blurred_within(logs[near], mask[near], BROAD)
+    lit = np.zeros((*mask.shape, 3), np.float32)
     lit[near] = np.exp(on_cloth(crisp(logs[near]) - form, form, cloth))
     pixels = draped(cloth, mask, np.exp(logs), box, height, look.scale, seed)
     return exposed(pixels, box.enlarged(lit, cv2.INTER_CUBIC))

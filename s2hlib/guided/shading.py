@@ -53,7 +53,8 @@ def shade(
 
     here = figure_columns(regions)
     masks, grey = masks[..., here], smooth[..., here].mean(1, True)
-    figure, steps = regions[:, here].copy(), _steps(regions[:, here], lines[:, here], looks, device)
+    figure = regions[:, here].copy()
+    steps = _steps(figure, lines[:, here], looks, device)
     picture[:, here] *= _detail(networks[1], grey, masks, cues, figure, steps, seed)[..., None]
     _restore_tone(picture[:, here], figure, colours[:, :3] - BLACK)
     return (127.5 * (picture + BLACK + 1)).clip(0, 255)

@@ -10,6 +10,7 @@ import numpy as np
 
 from s2hlib.fabric import Fabric
 from s2hlib.frame import Size
+from s2hlib.guided.exposure import thrice
 
 SLACK = 16  # pixels of layout: the furthest that draping moves a thread
 WEAVE = 2.6  # grey levels
@@ -86,7 +87,7 @@ def _woven(cloth: np.ndarray, zoom: float, seed: int) -> np.ndarray:
     noise = np.random.default_rng(seed).standard_normal((height, width), np.float32)
     threads = 0.5 * noise + cv2.blur(noise, (5, 1)) + cv2.blur(noise, (1, 5))
     threads = cv2.resize(WEAVE * min(1, zoom / 2) * threads, cloth.shape[1::-1])
-    return cloth + cv2.merge([threads] * 3)
+    return cloth + thrice(threads)
 
 
 def pores(box: Box, seed: int) -> np.ndarray:
@@ -95,11 +96,8 @@ def pores(box: Box, seed: int) -> np.ndarray:
     noise = np.random.default_rng(seed).standard_normal((128, 128), np.float32)
     grain = cv2.resize(0.4 * noise + 1.5 * cv2.blur(noise, (3, 3)), None, fx=zoom, fy=zoom)
     rows, columns = (np.arange(side) for side in box.size)
-    return (
-        PORES
-        * min(1, box.zoom / 2)
-        * grain.take(rows, 0, mode="wrap").take(columns, 1, mode="wrap")
-    )
+    tiled = grain.take(rows, 0, mode="wrap").take(columns, 1, mode="wrap")
+    return PORES * min(1, box.zoom / 2) * tiled
 
 
 def sunglasses(face: np.ndarray, mask: np.ndarray, tint: np.ndarray, box: Box) -> np.ndarray:
