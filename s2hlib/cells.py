@@ -9,6 +9,7 @@ import cv2
 import numpy as np
 
 from s2hlib.labels import GARMENTS, Region
+from s2hlib.obedience import obeyed
 
 GAP = 3.0  # a ball of this radius cannot roll through a gap that counts as closed
 WIDE_GAP = 7.0  # the same, for gaps that count as closed between different garments
@@ -16,6 +17,7 @@ SLACK = 5.0  # how far the network may misplace a border
 SURE = 0.8  # a probability that the network does not give to a guess
 SPECK = 12  # pixels; less than a pair of glasses
 PINHOLE = 60  # pixels; a smaller gap between an arm and a waist looks like a tear
+TEAR = 500  # pixels; a smaller gap counts only if it was drawn nearly all the way round
 STICK = 32  # how far a line that leaves a thin limb is more of that limb
 LIMBS = (Region.ARM, Region.LEG)
 UNKNOWN = 0  # while labels spread, they are stored plus one
@@ -41,7 +43,7 @@ def snap(probabilities: np.ndarray, strokes: np.ndarray) -> np.ndarray:
     # A lost limb is worse than a filled chink. Cloth gets no such favour, or a slit would close.
     votes[1 + votes[:, 1:].argmax(axis=1) != CLOTH, Region.BACKGROUND] *= 0.6
     regions = votes.argmax(axis=1).astype(np.uint8).take(cells)
-    regions = _with_undrawn_parts(regions, guess, confidence, clearance)
+    regions = obeyed(_with_undrawn_parts(regions, guess, confidence, clearance), cells, strokes)
     regions = _with_garment_types(regions, cells, clearance, probabilities)
 
     # Labels advance into a stroke from both sides, and meet along its middle.
@@ -57,7 +59,7 @@ def snap(probabilities: np.ndarray, strokes: np.ndarray) -> np.ndarray:
         known = alone & ~free & (guess != Region.BACKGROUND)
         limbs[known] = probabilities[:, known].argmax(axis=0)
         regions = np.where(regions == Region.BACKGROUND, cv2.dilate(limbs, _SQUARE), regions)
-    return _without_specks(regions)
+    return _without_specks(_without_tears(regions, clearance))
 
 
 def find_cells(clearance: np.ndarray, radius: float = GAP) -> np.ndarray:
@@ -179,6 +181,15 @@ def _with_garment_types(
 def _sums(groups: np.ndarray, weights: np.ndarray) -> np.ndarray:
     """Add up weights (K, N) within groups (N,), giving (groups, K)."""
     return np.stack([np.bincount(groups, weight) for weight in weights], axis=1)
+
+
+def _without_tears(regions: np.ndarray, clearance: np.ndarray) -> np.ndarray:
+    """Close each small hole in a figure, if a fifth of its rim lies on no stroke."""
+    count, holes = cv2.connectedComponents(np.uint8(regions == 0), connectivity=4)
+    rim = (regions == 0) & (cv2.dilate(regions, _CROSS) > 0)
+    torn = np.bincount(holes[rim], (clearance[rim] > 1.5) - 0.2, count) > 0
+    torn &= np.bincount(holes.ravel()) < TEAR
+    return _spread(regions, torn.take(holes))
 
 
 def _without_specks(regions: np.ndarray) -> np.ndarray:

@@ -32,4 +32,4 @@ def _steadied(points: np.ndarray) -> np.ndarray:
     gap = np.linalg.norm(far - near, axis=1, keepdims=True)
     curve = near + (far - near) / np.sqrt(1 + (gap / 0.8) ** 2)
     outwards = (np.roll(curve, -1, 0) - np.roll(curve, 1, 0))[:, ::-1] * (-1, 1)
-    return curve + 0.25 * outwards / (np.linalg.norm(outwards, axis=1, keepdims=True) + 1e-6)
+    return curve + 0.08 * outwards / (np.linalg.norm(outwards, axis=1, keepdims=True) + 1e-6)
