@@ -70,6 +70,20 @@ class Reference:
         return self._summary[0]
 
     @cached_property
+    def colours(self) -> np.ndarray:
+        """Each region's median (18, 3) in [-1, 1], or its stand-in's, clear of its rim.
+
+        The means in `cues` take in some of the backdrop, which turns a thin arm ashen.
+        """
+        step, colours = 1 + len(self.regions) // 1024, self.cues[:, :3].copy()
+        photo, regions = self.photo[::step, ::step], self.regions[::step, ::step]
+        for donor in np.intersect1d(self._summary[1], regions[regions > 0]):
+            depth = cv2.distanceTransform(np.uint8(regions == donor), cv2.DIST_L2, 3)
+            core = photo[depth >= 0.25 * depth.max()]
+            colours[self._summary[1] == donor] = np.median(core, 0) / 127.5 - 1
+        return colours
+
+    @cached_property
     def height(self) -> float:
         """The person's, in pixels. If the photo ends above their shoes, their face tells it."""
         counts = np.bincount(self.regions[::2, ::2].ravel(), minlength=len(Region))

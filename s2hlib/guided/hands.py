@@ -7,23 +7,37 @@ from scipy import ndimage
 from s2hlib.labels import Region
 
 FINGER = 21  # from the knuckles to the tips, when the hand hangs loose
-WIDTHS = (7, 24)  # an arm that ends narrower is a stick, and one that ends wider an elbow
+HAND = 32  # and from the root of the thumb
+WIDTHS = (7, 27)  # an arm that ends narrower is a stick, and one that ends wider an elbow
+# A loose hand, nearest part first. A joint is a share of `HAND` along it, and of its width across.
+DIGITS = (
+    ((0.0, 0.12), (0.3, 0.27), (0.54, 0.33), (0.76, 0.29)),  # the thumb
+    ((0.2, 0.04), (0.42, -0.06), (0.68, -0.08), (0.93, 0.09)),
+    ((0.2, -0.18), (0.42, -0.28), (0.72, -0.3), (0.96, -0.13)),
+    ((0.2, -0.36), (0.42, -0.49), (0.7, -0.49), (0.9, -0.32)),
+)
+RADIUS = 0.135  # of a finger, in hand widths
+HOLLOW = -0.75  # the light in the palm, which shows between thumb and fingers
 
 
 def fingers(regions: np.ndarray, lines: np.ndarray) -> np.ndarray:
-    """Logarithms of brightness (H, W): the grooves at the end of each arm, drawn or else three."""
+    """Logarithms of brightness (H, W): the fingers at the end of each arm, drawn or else loose."""
     light = np.zeros(regions.shape, np.float32)
     arms, _ = ndimage.label(regions == Region.ARM)
+    middle = cv2.moments(regions, binaryImage=True)
     for index, span in enumerate(ndimage.find_objects(arms), 1):
         arm = arms[span] == index
         way = -1 if _raised(arms == index, regions, span[0].start) else 1
         left = _steps_from_top(arm[::way])[::way]
         left = left.max() - left  # how far each pixel is from the fingertips
-        hand, palm = arm & (left < FINGER), arm & (left >= FINGER // 2) & (left < 2 * FINGER)
-        if lines[span][hand].sum() > FINGER:
-            light[span][hand] = -0.5 * cv2.GaussianBlur(np.float32(lines[span]), (3, 3), 0.5)[hand]
+        tips, palm = arm & (left < FINGER), arm & (left >= FINGER // 2) & (left < 2 * FINGER)
+        if lines[span][tips].sum() > FINGER:
+            light[span][tips] = -0.5 * cv2.GaussianBlur(np.float32(lines[span]), (3, 3), 0.5)[tips]
         elif palm.any():
-            light[span][hand] = _grooves(np.argwhere(hand), np.argwhere(palm).mean(0))
+            heading = np.argwhere(tips).mean(0) - np.argwhere(palm).mean(0)
+            points = np.argwhere(hand := arm & (left < HAND + 4))
+            inwards = way * (middle["m10"] / middle["m00"] - span[1].start - points[:, 1].mean())
+            light[span][hand] = _loose(points, heading, 1 if inwards > 0 else -1)
     return light
 
 
@@ -33,20 +47,30 @@ def _raised(arm: np.ndarray, regions: np.ndarray, top: int) -> bool:
     return bool((beside & (regions > 0)).any(1).argmax() > top + FINGER)
 
 
-def _grooves(points: np.ndarray, palm: np.ndarray) -> np.ndarray | float:
-    """The light on four fingers that fill some `points` (N, 2), and point away from the `palm`."""
-    way = points.mean(0) - palm
-    way /= np.hypot(*way) + 1e-6
-    along, across = ((points - points.mean(0)) @ axis for axis in (way, (way[1], -way[0])))
-    if not WIDTHS[0] < (width := 3.6 * across.std()) < WIDTHS[1]:
+def _loose(points: np.ndarray, heading: np.ndarray, thumb: int) -> np.ndarray | float:
+    """The light on a hand that fills `points` (N, 2). Hanging, a `thumb` of 1 is on the right."""
+    down, right = heading / (np.hypot(*heading) + 1e-6)
+    along, across = ((points - points.mean(0)) @ axis for axis in ((down, right), (-right, down)))
+    along = 1 + (along - along.max()) / HAND
+    width = 3.7 * across[along > 0.2].std()
+    if not WIDTHS[0] < width < WIDTHS[1] or np.ptp(along) < 0.3:
         return 0.0
-    # Fingers bend with the hand's outline, and close up as it narrows.
-    across -= np.polyval(np.polyfit(along, across, 2), along)
-    across /= np.sqrt(np.polyval(np.polyfit(along, 13 * across**2, 2), along).clip(0.4 * width**2))
-    length = (along - along.min()) / (np.ptp(along) + 1e-6) - 0.5 * across**2
-    grooves = (0.5 + 0.5 * np.cos(8 * np.pi * across)) ** 2
-    knuckles = np.exp(-(((length - 0.15) / 0.12) ** 2))
-    return 0.07 * knuckles - 0.12 * length.clip(0) - 0.6 * length.clip(0) ** 0.7 * (grooves - 0.2)
+    across = thumb * (across - np.polyval(np.polyfit(along, across, 2), along))  # it may be bent
+    places, scale = np.stack([along * HAND, across], 1), (HAND, width)
+    light = np.full(len(points), HOLLOW)
+    for joints in DIGITS[::-1]:
+        away = _distances(places, np.multiply(joints, scale)) / (RADIUS * width)
+        cover = np.clip(0.5 + (1 - away) * RADIUS * width, 0, 1)
+        light += cover * (0.2 - 0.55 * np.minimum(away, 1.2) ** 2 - light)
+    parted = np.clip((along - 0.3 + 0.3 * across / width) / 0.25, 0, 1)
+    return parted * light * min(1, width / 16) ** 2
+
+
+def _distances(places: np.ndarray, joints: np.ndarray) -> np.ndarray:
+    """How far each of some places (N, 2) is from the line through some joints (K, 2)."""
+    bones, offsets = np.diff(joints, axis=0), places[:, None] - joints[:-1]
+    shares = ((offsets * bones).sum(2) / (bones**2).sum(1)).clip(0, 1)
+    return np.linalg.norm(offsets - shares[..., None] * bones, axis=2).min(1)
 
 
 def _steps_from_top(mask: np.ndarray) -> np.ndarray:

@@ -12,6 +12,7 @@ from s2hlib.guided import relief
 from s2hlib.guided.face import FEATURES
 from s2hlib.guided.folds import folds
 from s2hlib.guided.hands import fingers
+from s2hlib.guided.partings import between_legs, furrows, under_arms
 from s2hlib.guided.skin import anatomy
 from s2hlib.guided.wardrobe import Look
 from s2hlib.labels import SKIN, STROKE_OF, Region, Stroke
@@ -19,7 +20,7 @@ from s2hlib.strokes import borders, seamless
 
 # The retoucher paints both too. At full strength, they would make the figure look like clay.
 ROUND, UNDRAWN = 0.6, 0.4
-LEGS = (Region.LEG, Region.LEGWEAR, Region.TROUSERS, Region.SHOE)
+REAL = 0.8  # the strength of the reference's own wrinkles, where no fold is drawn
 BARE = np.isin(np.arange(len(Region)), SKIN)
 _GLOSS = {Region.HAIR: 0.2, Region.SHOE: 0.3, Region.BAG: 0.25, Region.BELT: 0.25}
 GLOSS = np.array([_GLOSS.get(region, 0.09 * (region in SKIN)) for region in Region], np.float32)
@@ -36,17 +37,19 @@ def figure_light(
     drawn = thin(lines[:, here] & ~face) > 0
     parting = between_legs(regions, drawn)
     drawn |= parting & np.isin(regions, (Region.LEG, Region.LEGWEAR))
+    parting |= under_arms(regions, drawn)
 
     # A body is a bundle of upright tubes, so a hem does not hold it down as a side seam does.
     upright = np.square(np.square(relief.normals((drawn | edges).astype(np.float32))[1]))
     held = upright * (0.3 * edges + np.where(skin, 0.5, 0.04) * drawn)
-    stiffness = (4 * (regions == 0) + held + 0.1 * parting).astype(np.float32)
+    stiffness = (4 * (regions == 0) + held + 0.25 * parting).astype(np.float32)
     shadows = relief.overlaps(regions)
     light = ROUND * relief.roundness(stiffness, GLOSS[regions]) + shadows
     creased = drawn | (thin(hems(regions)) > 0)  # or black on black would show no border
     soft = np.where(skin, 0.22 + 0.4 * upright, 0.45)  # on skin, only a parting is a hard line
     light += relief.creases(creased, edges) * np.where(skin | (regions == Region.HAIR), soft, 1)
     light += relief.overhangs(regions)
+    light += furrows(np.where(drawn, 0.6 * upright * (regions == Region.LEG), parting))
     light += fingers(regions, drawn) + anatomy(regions, drawn)
 
     undrawn = 1 - (20 * cv2.blur(np.float32(drawn), (31, 31))).clip(0, 0.7)
@@ -56,7 +59,8 @@ def figure_light(
             continue
         real = np.zeros(1) if look.wrinkles is None else wrinkles.laid(look.wrinkles, mask)[mask]
         # A photo of white or black cloth may show no wrinkles at all.
-        light[mask] += UNDRAWN * (real + ruled[mask] * max(0.35, 1 - real.std() / wrinkles.DEEPEST))
+        light[mask] += UNDRAWN * ruled[mask] * max(0.35, 1 - real.std() / wrinkles.DEEPEST)
+        light[mask] += REAL * real * undrawn[mask]
         light[mask] -= light[mask].mean()
     if skin.any():
         light[skin] -= np.quantile(light[skin], 0.55)
@@ -76,24 +80,3 @@ def figure_columns(regions: np.ndarray) -> slice:
     """The columns that hold the figure, in sixteens. Half of a frame is usually empty."""
     left, right = np.flatnonzero(regions.any(0))[[0, -1]] // 16 * 16
     return slice(left, right + 16)
-
-
-def between_legs(regions: np.ndarray, lines: np.ndarray) -> np.ndarray:
-    """A line (H, W) between two legs that are drawn as one shape, from one gap to the next."""
-    legs = np.isin(regions, LEGS)
-    rows = np.flatnonzero(regions.any(1))
-    level = (np.arange(len(regions)) - rows[0]) / len(rows)
-    width, pieces = legs.sum(1), (np.diff(legs, axis=1, prepend=False) & legs).sum(1)
-    drawn = cv2.dilate(np.uint8(lines & legs), np.ones((15, 1))).any(1)
-    # One leg, seen from the side, narrows from the thigh to the ankle.
-    too_wide = width > len(rows) * np.interp(level, [0.55, 0.75, 0.9], [0.11, 0.08, 0.06])
-    apart = np.flatnonzero((level > 0.5) & (pieces == 2))
-    left, share = legs.argmax(1), np.full(len(legs), 0.5)
-    if apart.size:
-        first = (np.diff(legs[apart].view(np.int8), axis=1) < 0).argmax(1) + 1 - left[apart]
-        share = np.interp(np.arange(len(legs)), apart, first / width[apart]).clip(0.35, 0.65)
-        too_wide[apart[0] : apart[-1]] = True
-    y = np.flatnonzero((level > 0.56) & (pieces == 1) & too_wide & ~drawn)
-    line = np.zeros(regions.shape, bool)
-    line[y, left[y] + (share * width).astype(int)[y]] = True
-    return line

@@ -14,6 +14,7 @@ from s2hlib.guided import face, head, wardrobe
 from s2hlib.guided.buttons import find_buttons
 from s2hlib.guided.composite import composite
 from s2hlib.guided.light import figure_light
+from s2hlib.guided.partings import without_stains
 from s2hlib.guided.shading import shade
 from s2hlib.guided.strangers import stranger
 from s2hlib.labels import SKIN, Region
@@ -62,7 +63,7 @@ class GuidedMethod:
         looks = wardrobe.dress(regions, {**sources, **wear}, scale)
 
         networks, buttons = (self.renderer, self.retoucher), find_buttons(regions, layout.lines)
-        lines = layout.lines & ~np.any(buttons, 0)
+        lines = without_stains(regions, layout.lines & ~np.any(buttons, 0))
         with ThreadPoolExecutor(1) as beside:  # small networks leave a core idle half of the time
             light = beside.submit(figure_light, regions, lines, looks, seed)
             painted = shade(networks, regions, lines, looks, fitted, seed)

@@ -16,7 +16,7 @@ def shod(photo: np.ndarray, source: np.ndarray, mask: np.ndarray, box: Box) -> n
     result = np.empty((*box.size, 3), np.float32)
     result[:] = np.median(shoe[outline], 0)
     cover = box.enlarged(mask.astype(np.float32))
-    parts = _numbered(cover > 0)
+    parts = _numbered(cover > 0, box.zoom * len(mask))
     for index, span in enumerate(ndimage.find_objects(parts), 1):
         foot = parts[span] == index
         if foot.sum() < 2 * TRIM * box.zoom * foot.shape[1]:  # a strap, which is all trim
@@ -34,7 +34,7 @@ def shod(photo: np.ndarray, source: np.ndarray, mask: np.ndarray, box: Box) -> n
 
 def _cut_out(photo: np.ndarray, source: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """The larger shoe (H, W, 3) and its mask. Its rim, where the street shows, is painted over."""
-    pieces = _numbered(source)
+    pieces = _numbered(source, len(source))
     largest = 1 + np.bincount(pieces[source])[1:].argmax()
     here = ndimage.find_objects(pieces)[largest - 1]
     outline = pieces[here] == largest
@@ -77,10 +77,10 @@ def _lean(mask: np.ndarray) -> float:
     return cv2.moments(np.uint8(mask))["mu11"]
 
 
-def _numbered(mask: np.ndarray) -> np.ndarray:
-    """Number a mask's shoes from 1. A single wide piece is a pair that touch."""
+def _numbered(mask: np.ndarray, frame: float) -> np.ndarray:
+    """Number the shoes in a `frame` so tall, from 1. A single wide piece is a pair that touch."""
     pieces, count = ndimage.label(mask)
     left, _, width, height = cv2.boundingRect(mask.astype(np.uint8))
-    if count == 1 and width > max(4, 0.6 * height):
+    if count == 1 and width > max(4, min(0.6 * height, 0.07 * frame)):
         pieces[:, left + width // 2 :] *= 2
     return pieces

@@ -47,7 +47,7 @@ def stranger(generator: Generator, seed: int, kin: Reference | None = None) -> R
     head = Reference(on_white(people)[best], maps[best] * inside)
     skin, hair = np.array(COLOURINGS[seed % len(COLOURINGS)]) / 127.5
     if kin is not None and kin.shows(Region.ARM):
-        skin = kin.cues[Region.ARM, :3] + 1
+        skin = kin.colours[Region.ARM] + 1
     tints = np.ones((len(Region), 3), np.float32)
     tints[list(SKIN)] = skin / (head.cues[Region.FACE, :3] + 1)
     tints[Region.HAIR] = hair / (head.cues[Region.HAIR, :3] + 1)

@@ -3,6 +3,7 @@
 Each function is given a mask (H, W) in the layout's frame, and a `Box` of the final picture.
 """
 
+from functools import cache
 from typing import NamedTuple
 
 import cv2
@@ -14,6 +15,7 @@ from s2hlib.guided.exposure import thrice
 
 SLACK = 16  # pixels of layout: the furthest that draping moves a thread
 WEAVE = 2.6  # grey levels
+STRAW = (180, 146, 102)
 PORES = 0.016  # a share of the brightness
 
 
@@ -90,6 +92,15 @@ def _woven(cloth: np.ndarray, zoom: float, seed: int) -> np.ndarray:
     return cloth + thrice(threads)
 
 
+@cache
+def straw() -> Fabric:
+    """Rows of plait, for a hat that the reference lacks."""
+    y, x = np.indices((72, 72)) * (2 * np.pi / 6)
+    stalks = cv2.resize(np.random.default_rng(0).standard_normal((12, 24)), (72, 72), None, 0, 0, 0)
+    plait = 0.13 * np.cos(y) + 0.07 * np.cos(x + np.abs(y % (4 * np.pi) - 2 * np.pi)) + 0.05 * stalks
+    return Fabric(np.uint8(np.exp(plait)[..., None] * STRAW), 1150, STRAW, "print")
+
+
 def pores(box: Box, seed: int) -> np.ndarray:
     """The faint grain of skin and leather, as logarithms of brightness (*box.size)."""
     zoom = max(1, box.zoom / 2)
@@ -104,8 +115,8 @@ def sunglasses(face: np.ndarray, mask: np.ndarray, tint: np.ndarray, box: Box) -
     """A `face` (*size, 3) behind two glossy lenses, with the size and the tilt of a mask."""
     points = np.argwhere(mask).astype(np.float32)
     slope = 0.7 * np.cov(points.T)[0, 1] / (points[:, 1].var() + 1) if len(points) > 1 else 0
-    half_width = np.ptp(points[:, 1]) / 2 + 1
-    half_height = max(1.25 * len(points) / (4 * half_width), 0.3 * half_width)
+    half_width = np.ptp(points[:, 1]) / 2 + 0.25
+    half_height = half_width * np.clip(0.27 * len(points) / half_width**2, 0.28, 0.38)
     y, x = box.grid()
     y, x = y - points[:, 0].mean(), x - (points[:, 1].min() + points[:, 1].max()) / 2
     v, u = (y - slope * x) / half_height, (x + slope * y) / half_width

@@ -13,13 +13,15 @@ from PIL import ImageColor
 from s2hlib import images
 from s2hlib.errors import InputError, check_range
 from s2hlib.fabric import Fabric, from_colour
+from s2hlib.guided.textures import straw
 from s2hlib.labels import GARMENTS, SKIN, Region, name_of, region_named
 from s2hlib.reference import Reference
 
 log = logging.getLogger("s2hlib")
 CLOTH = (*GARMENTS, Region.SCARF)
 SMOOTH_SKIN = 0.4  # the contrast cue of a bare limb
-STRAW = (200, 170, 125)  # the hat for someone who has none, and wears a print
+BARE = 0.35  # legs whose logarithms of colour differ more from the other skin's wear tights
+ROUNDED = 0.92  # a limb's mean over the median of its middle, since its sides are in shade
 SHIRTS = ((226, 223, 216), (44, 42, 46))  # under a dark jacket, and under a pale one
 TIGHTS = (40, 35, 38)  # for someone who wears neither those nor trousers
 LEATHERS = ((40, 32, 30), (104, 62, 40))  # for someone who has no bag or belt
@@ -52,12 +54,14 @@ def look_from(source: Reference | Fabric, region: Region) -> Look:
         painted = region in (*SKIN, Region.HAIR, Region.GLASSES)
         return replace(_coloured(source.colour), fabric=None if painted else source)
     if region in SKIN:
-        return Look(_skin(source.cues, region))
+        return Look(_skin(source, region))
+    if region == Region.HAIR:
+        return Look(np.append(source.colours[region], source.cues[region, 3]))
     if region == Region.SHOE and source.has(region):
         return Look(source.cues[region], thing=(source.photo, source.regions == region))
     if region == Region.HAT and not source.has(region):
         cloth = source.fabric(region)
-        return look_from(cloth if cloth and cloth.kind == "plain" else from_colour(STRAW), region)
+        return look_from(cloth if cloth and cloth.kind == "plain" else straw(), region)
     if region == Region.LEGWEAR and not (source.has(region) or source.has(Region.TROUSERS)):
         return _coloured(TIGHTS)
     woven = region in CLOTH or (region in (Region.HAT, Region.BAG) and source.has(region))
@@ -81,11 +85,17 @@ def _leather(region: Region, regions: np.ndarray, looks: Mapping[Region, Look]) 
     return min(map(_coloured, LEATHERS), key=lost)
 
 
-def _skin(cues: np.ndarray, region: Region) -> np.ndarray:
+def _skin(person: Reference, region: Region) -> np.ndarray:
     """One tone for the body. A photo's neck is mostly shadow, and its legs may wear tights."""
-    limbs = {Region.FACE: 0.0, Region.TORSO_SKIN: 0.25}.get(region, 0.5)
-    tone = (1 - limbs) * cues[Region.FACE] + limbs * cues[Region.ARM]
-    return np.append(tone[:3], cues[region, 3] if region == Region.FACE else SMOOTH_SKIN)
+    if region == Region.FACE:
+        return person.cues[region]
+    face, arms, legs = person.colours[[Region.FACE, Region.ARM, Region.LEG]] + 1
+    tone = (face + arms) / 2
+    if np.abs(np.log((legs + 0.1) / (tone + 0.1))).max() < BARE:
+        tone = (face + 1.5 * arms + 1.5 * legs) / 4
+    if region == Region.TORSO_SKIN:
+        tone = (face + tone) / 2
+    return np.append(ROUNDED * tone - 1, SMOOTH_SKIN)
 
 
 def _shirt(regions: np.ndarray, sources: Mapping[Region, Reference | Fabric]) -> Fabric | None:
