@@ -38,17 +38,18 @@ from s2hlib.fabric import from_colour, from_photo, from_swatch, wrinkles
 from s2hlib.fabric.light import lit_by_hue
 from s2hlib.fabric.sample import Sample
 from s2hlib.frame import Frame
-from s2hlib.guided import face, hair, head, relief, skin
+from s2hlib.guided import face, hair, hands, head, relief, skin
 from s2hlib.guided.exposure import exposed, on_cloth
 from s2hlib.guided.folds import folds
 from s2hlib.guided.method import GuidedMethod
 from s2hlib.guided.outlines import coverage
 from s2hlib.guided.proportions import WIDEST_FACE, plausible
 from s2hlib.guided.textures import Box
-from s2hlib.labels import REGION_COLOURS, STAND_INS, STROKE_COLOURS, Region, name_of
+from s2hlib.labels import REGION_COLOURS, STAND_INS, STROKE_COLOURS, Region, Stroke, name_of
 from s2hlib.layout import Layout, lay_out
 from s2hlib.losses import edge_loss
 from s2hlib.nets.unet import UNet
+from s2hlib.obedience import obeyed
 from s2hlib.samples import DRAWINGS, SWATCHES
 from s2hlib.statistics import paint
 from s2hlib.training import Phase, adam, fit
@@ -145,6 +146,24 @@ guess = Region.DRESS * np.roll(box, 3, axis=1)
 belief = 0.7 * one_hot(torch.as_tensor(guess)[None], len(Region))[0].numpy() + 0.3 / len(Region)
 wrong = [np.count_nonzero((labels > 0) != box) for labels in (guess, cells.snap(belief, pen))]
 print(f"the guess has {wrong[0]} wrong pixels; the vote mends most:", wrong[1] < wrong[0] / 4)
+
+# %% [markdown]
+# A coloured stroke says more than where a border is: one of its two sides has its label. The
+# network only leans that way, and may still take a narrow sleeve for an arm. So we count the
+# stroke pixels $e(C, s)$ of colour $s$ that lie beside cell $C$, and that their other side does not
+# explain. A cell whose label has colour $t$ changes to $s$ when
+#
+# $$e(C, s) - 2\, e(C, t) \ge 40.$$
+#
+# The 2 and the 40 forgive a slip of the pen. Here the network is sure that the box is an arm. With
+# a black pen it has its way, and with the garment's colour it is overruled.
+
+# %%
+source(obeyed)
+arm = one_hot(torch.as_tensor(Region.ARM * box)[None], len(Region))[0].numpy()
+for colour in (Stroke.PLAIN, Stroke.GARMENT):
+    found = Region(cells.snap(arm, np.uint8(colour) * pen)[32, 32])
+    print(f"{name_of(colour)} strokes: {name_of(found)}")
 
 # %% [markdown]
 # ## Fabric: make cloth, do not stretch a garment
@@ -478,6 +497,22 @@ source(skin.anatomy)
 bare = render(SAMPLES["shorts"]).regions
 marks = np.where(bare, 0.7 * np.exp(2 * skin.anatomy(bare, bare < 0)), 1)
 show([np.uint8(255 * marks[rows, 70:186].clip(0, 1)) for rows in (np.s_[60:150], np.s_[320:410])])
+
+# %% [markdown]
+# Most people draw a hand as a mitten. A hand that hangs loose nearly always has the same pose, with
+# the thumb towards the body and the fingers curled behind it. So we keep that one pose as a few
+# joints, fit it to the mitten, and shade each finger as a tube: at a distance $d$ from its bones, a
+# finger of radius $r$ has the light $a - b\,(d / r)^2$. What no finger covers is the dark palm.
+
+# %%
+source(hands.fingers)
+mitten = np.zeros((70, 60), np.uint8)
+rows, columns = np.indices(mitten.shape)
+mitten[(abs(columns - 22) < 7) & (rows < 40)] = Region.ARM
+mitten[np.hypot((rows - 44) / 21, (columns - 22) / 10.5) < 1] = Region.ARM
+mitten[:, 45:] = Region.TROUSERS
+lights = np.zeros(mitten.shape), hands.fingers(mitten, mitten < 0)
+show([np.uint8(np.where(mitten, 180 * np.exp(each), 255)) for each in lights], height=140)
 
 # %% [markdown]
 # ## The face

@@ -3,9 +3,12 @@
 import cv2
 import numpy as np
 import pytest
+import torch
 
 from s2hlib.cells import snap
 from s2hlib.labels import Region, Stroke
+from s2hlib.sketching import RANK
+from s2hlib.strokes import stroke_labels
 
 BOXES = {  # top, bottom, left, right
     Region.FACE: (30, 90, 105, 150),
@@ -108,10 +111,39 @@ def test_a_gap_does_not_merge_a_jacket_into_a_top():
 
 def test_a_doubtful_slit_stays_open_and_a_doubtful_limb_stays_whole():
     strokes = np.zeros((60, 40), np.uint8)
-    strokes[5:55, 10:25] = 1
+    strokes[5:55, 10:25] = Stroke.PLAIN
     strokes[7:53, 12:23] = 0
     for rival, wanted in ((Region.DRESS, Region.BACKGROUND), (Region.ARM, Region.ARM)):
         belief = np.zeros((len(Region), 60, 40), np.float32)
         belief[Region.BACKGROUND], belief[rival] = 0.6, 0.4
         belief[Region.BACKGROUND, 7:27, 12:23], belief[rival, 7:27, 12:23] = 0.4, 0.6
         assert snap(belief, strokes)[20, 17] == wanted
+
+
+def coloured(regions):
+    """The same strokes, each in the colour of one of its sides."""
+    labels = stroke_labels(torch.as_tensor(regions)[None], RANK)[0].numpy()
+    return np.uint8(labels * (outline(regions) > 0))
+
+
+@pytest.mark.parametrize("drawn, seen", [(Region.TOP, Region.ARM), (Region.ARM, Region.TOP)])
+def test_a_stroke_s_colour_overrules_the_network(drawn, seen):
+    truth, mistaken = (np.where(TRUTH == Region.ARM, np.uint8(r), TRUTH) for r in (drawn, seen))
+    strokes = np.where(coloured(truth) > 0, coloured(truth), Stroke.GARMENT * (outline(TRUTH) > 0))
+    assert snap(network(mistaken, (0, 0)), np.uint8(strokes))[250, 170] == drawn
+    assert snap(network(mistaken, (0, 0)), outline(TRUTH))[250, 170] == seen
+
+
+def test_a_necklace_or_an_outline_in_another_colour_does_not_turn_skin_into_cloth():
+    strokes = coloured(TRUTH)
+    strokes[strokes == Stroke.FACE] = Stroke.HAIR
+    strokes[[96, 97, 104, 105], 120:136] = Stroke.GARMENT
+    regions = snap(network(TRUTH, (0, 0)), strokes)
+    assert (regions[60, 128], regions[101, 128]) == (Region.FACE, Region.TORSO_SKIN)
+
+
+def test_only_a_hole_that_was_drawn_stays_open():
+    holed = TRUTH.copy()
+    holed[270:290, 110:128] = 0
+    assert snap(network(holed, (0, 0)), outline(TRUTH))[280, 119] == Region.SKIRT
+    assert snap(network(holed, (0, 0)), outline(holed))[280, 119] == Region.BACKGROUND

@@ -14,8 +14,8 @@ from s2hlib.guided.face import Face
 from s2hlib.guided.hair import strands, wisps
 from s2hlib.guided.hands import fingers
 from s2hlib.guided.head import fit
-from s2hlib.guided.light import between_legs
 from s2hlib.guided.outlines import coverage
+from s2hlib.guided.partings import between_legs, under_arms, without_stains
 from s2hlib.guided.proportions import plausible
 from s2hlib.guided.relief import overhangs
 from s2hlib.guided.shoes import shod
@@ -80,12 +80,12 @@ def test_wisps_stray_a_little_way_from_the_hair():
 
 
 def test_a_shoe_turns_to_point_as_the_drawn_one_does():
-    shoe = np.zeros((60, 60), bool)
+    shoe = np.zeros((512, 60), bool)
     shoe[2:58, 15:28] = shoe[42:58, 15:47] = True
-    photo = np.full((60, 60, 3), (20, 20, 200), np.uint8)
+    photo = np.full((512, 60, 3), (20, 20, 200), np.uint8)
     photo[:, 36:], photo[~shoe] = (200, 20, 20), (20, 200, 20)  # a red toe, on a green street
     for way in (1, -1):
-        red, green, blue = shod(photo, shoe, shoe[:, ::way], Box(0, 0, (60, 60), 1))[:, ::way].T
+        red, green, blue = shod(photo, shoe, shoe[:, ::way], Box(0, 0, (512, 60), 1))[:, ::way].T
         assert red[43, 50] > 150 and blue[20, 50] > 150 and green.T[shoe].max() < 40
 
 
@@ -180,3 +180,43 @@ def test_knees_that_touch_are_parted():
 def test_straps_do_not_make_a_leg_count_as_a_stick(model):
     strapped = model.layout(DRAWINGS["hat"])
     assert np.array_equal(plausible(strapped, 0).regions, strapped.regions)
+
+
+def test_both_thumbs_are_on_the_side_of_the_body():
+    regions = np.zeros((120, 140), np.uint8)
+    regions[:, 30:110], regions[20:90, 10:30], regions[20:90, 110:130] = (
+        Region.TOP,
+        *[Region.ARM] * 2,
+    )
+    light = fingers(regions, regions < 0)
+    assert light == pytest.approx(light[:, ::-1], abs=0.02)
+    assert 20 < light[78, :30].argmin() < 26 and light[78].min() < -0.4  # the gap beside a thumb
+
+
+def test_a_sleeve_is_parted_from_the_body_unless_that_is_drawn():
+    regions = np.zeros((400, 200), np.uint8)
+    regions[:60, 85:115], regions[60:230, 50:150], regions[230:, 70:130] = 4, Region.TOP, 13
+    regions[200:230, 50:66] = regions[200:230, 134:150] = Region.ARM
+    lines = regions < 0
+    rows, columns = np.nonzero(under_arms(regions, lines))
+    assert (rows.min(), rows.max()) == (112, 199) and set(abs(columns - 99.5) // 10) <= {2, 3}
+    assert (columns < 100).mean() == 0.5
+    lines[100:215, 72] = True
+    assert np.nonzero(under_arms(regions, lines))[1].min() > 100
+
+
+def test_a_short_line_on_a_knee_is_dropped_and_one_between_two_legs_is_kept():
+    regions, lines = np.zeros((200, 80), np.uint8), np.zeros((200, 80), bool)
+    regions[:40, 10:70], regions[40:, 10:70], regions[120:, 38:42] = Region.SKIRT, Region.LEG, 0
+    lines[10:30, 25] = lines[90:118, 40] = True
+    stained = lines.copy()
+    stained[70:90, 25] = True
+    assert np.array_equal(without_stains(regions, stained), lines)
+
+
+def test_a_thin_arm_does_not_turn_ashen():
+    regions = render(SAMPLES["dress"]).regions
+    photo = np.where(regions[..., None] > 0, np.uint8([130, 80, 50]), np.uint8(255))
+    person = Reference(cv2.blur(photo, (3, 3)), regions)
+    red, _, blue = dress(regions, dict.fromkeys(Region, person), {})[Region.ARM].cue[:3] + 1
+    assert red / blue == pytest.approx(130 / 50, rel=0.03)

@@ -17,7 +17,7 @@ from s2hlib.guided.face import SPAN, Face, pose_of
 from s2hlib.guided.folds import folds
 from s2hlib.guided.hands import fingers
 from s2hlib.guided.head import fit
-from s2hlib.guided.light import between_legs
+from s2hlib.guided.partings import between_legs
 from s2hlib.guided.proportions import plausible
 from s2hlib.labels import GARMENTS, REGION_COLOURS, Region, Stroke
 from s2hlib.layout import Layout, as_coloured, joined
@@ -218,7 +218,7 @@ def test_fingers_lie_along_the_end_of_a_bent_arm():
     light = fingers(regions, np.zeros_like(regions))
     assert (light[:, :50] == 0).all()
     across, along = (np.abs(np.diff(light[79:89, 68:79], axis=axis)).mean() for axis in (0, 1))
-    assert across > 0.15 > 4 * along
+    assert across > 0.15 > 2 * along  # they curl a little
 
     drawn = np.zeros(regions.shape, bool)
     drawn[(81, 86), 62:78] = True

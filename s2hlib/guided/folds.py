@@ -8,6 +8,7 @@ layout.
 import cv2
 import numpy as np
 
+from s2hlib.frame import resize
 from s2hlib.labels import GARMENTS, Region
 
 HANGING = (Region.DRESS, Region.SKIRT, Region.OUTER)
@@ -49,11 +50,9 @@ def folds(regions: np.ndarray, seed: int) -> np.ndarray:
 
 def _noise(rng: np.random.Generator, u: np.ndarray, v: np.ndarray) -> np.ndarray:
     """Smooth noise, read at coordinates in which it changes over about one unit."""
-    table = cv2.resize(
-        rng.standard_normal((96, 96), np.float32), (384, 384), interpolation=cv2.INTER_CUBIC
-    )
+    table = resize(rng.standard_normal((48, 48), np.float32), (192, 192))
     u, v = (4 * c.astype(np.float32) for c in (u, v))
-    return cv2.remap(table, u, v, cv2.INTER_CUBIC, None, cv2.BORDER_REFLECT)
+    return cv2.remap(table, u, v, cv2.INTER_LINEAR, None, cv2.BORDER_REFLECT)
 
 
 def _crests(noise: np.ndarray) -> np.ndarray:

@@ -12,7 +12,7 @@ from s2hlib.guided import relief
 from s2hlib.guided.face import FEATURES
 from s2hlib.guided.folds import folds
 from s2hlib.guided.hands import fingers
-from s2hlib.guided.partings import between_legs, furrows, under_arms
+from s2hlib.guided.partings import between_legs, under_arms
 from s2hlib.guided.skin import anatomy
 from s2hlib.guided.wardrobe import Look
 from s2hlib.labels import SKIN, STROKE_OF, Region, Stroke
@@ -20,7 +20,8 @@ from s2hlib.strokes import borders, seamless
 
 # The retoucher paints both too. At full strength, they would make the figure look like clay.
 ROUND, UNDRAWN = 0.6, 0.4
-REAL = 0.8  # the strength of the reference's own wrinkles, where no fold is drawn
+FURROW = 1.6  # the shade in a parting. Any deeper, and it would show as a line that nobody drew
+REAL = 0.6  # the strength of the reference's own wrinkles, where no fold is drawn
 BARE = np.isin(np.arange(len(Region)), SKIN)
 _GLOSS = {Region.HAIR: 0.2, Region.SHOE: 0.3, Region.BAG: 0.25, Region.BELT: 0.25}
 GLOSS = np.array([_GLOSS.get(region, 0.09 * (region in SKIN)) for region in Region], np.float32)
@@ -49,7 +50,8 @@ def figure_light(
     soft = np.where(skin, 0.22 + 0.4 * upright, 0.45)  # on skin, only a parting is a hard line
     light += relief.creases(creased, edges) * np.where(skin | (regions == Region.HAIR), soft, 1)
     light += relief.overhangs(regions)
-    light += furrows(np.where(drawn, 0.6 * upright * (regions == Region.LEG), parting))
+    furrows = np.where(drawn, upright * (regions == Region.LEG), parting)
+    light -= FURROW * cv2.GaussianBlur(furrows, (0, 0), 4.5)
     light += fingers(regions, drawn) + anatomy(regions, drawn)
 
     undrawn = 1 - (20 * cv2.blur(np.float32(drawn), (31, 31))).clip(0, 0.7)

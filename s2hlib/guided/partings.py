@@ -11,7 +11,6 @@ SLEEVED = (Region.TOP, Region.OUTER, Region.DRESS, Region.TROUSERS)  # also over
 ARMPIT, WRIST = 0.28, 0.5  # in shares of the figure's height, from its crown
 SLEEVE = 0.052  # and an upper sleeve's width
 SHIN = 50  # pixels
-DEPTH = 0.42  # of the shadow in a parting, as a logarithm
 
 
 def between_legs(regions: np.ndarray, lines: np.ndarray) -> np.ndarray:
@@ -72,9 +71,3 @@ def _under_left_arm(regions: np.ndarray, lines: np.ndarray) -> np.ndarray:
     roomy = body.sum(1)[y] > 3.2 * SLEEVE * height  # or the figure is seen from the side
     line[y, x] = (cloth[y, x] > 0) & roomy & ~drawn
     return line
-
-
-def furrows(partings: np.ndarray) -> np.ndarray:
-    """The soft shadows (H, W) in upright partings, as logarithms. They fade out at each end."""
-    along = cv2.GaussianBlur(np.float32(partings), (0, 0), 1.8, sigmaY=4)
-    return -DEPTH * np.tanh(6 * along) - cv2.GaussianBlur(along, (0, 0), 4)

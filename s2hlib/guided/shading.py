@@ -9,7 +9,7 @@ from torch import Tensor
 
 from s2hlib import renderer, retoucher
 from s2hlib.device import device_of, one_hot, to_tensor
-from s2hlib.guided.exposure import blurred_within
+from s2hlib.guided.exposure import blurred_within, thrice
 from s2hlib.guided.face import FEATURES
 from s2hlib.guided.head import Fitted
 from s2hlib.guided.light import BARE, figure_columns, hems
@@ -18,7 +18,6 @@ from s2hlib.guided.wardrobe import Look
 from s2hlib.labels import SKIN, Region
 from s2hlib.nets.unet import UNet
 from s2hlib.retoucher import BLACK
-from s2hlib.statistics import paint
 
 # The most that the retoucher may change a logarithm of brightness. Skin shows every blotch, and a
 # real shoe has its own detail.
@@ -55,7 +54,7 @@ def shade(
     masks, grey = masks[..., here], smooth[..., here].mean(1, True)
     figure = regions[:, here].copy()
     steps = _steps(figure, lines[:, here], looks, device)
-    picture[:, here] *= _detail(networks[1], grey, masks, cues, figure, steps, seed)[..., None]
+    picture[:, here] *= thrice(_detail(networks[1], grey, masks, colours, figure, steps, seed))
     _restore_tone(picture[:, here], figure, colours[:, :3] - BLACK)
     return (127.5 * (picture + BLACK + 1)).clip(0, 255)
 
@@ -94,17 +93,19 @@ def _detail(
     network: UNet,
     grey: Tensor,
     masks: Tensor,
-    cues: Tensor,
+    cues: np.ndarray,
     regions: np.ndarray,
     steps: Tensor,
     seed: int,
 ) -> np.ndarray:
     """The retoucher's brightness factors (H, W) for a smooth figure."""
-    contrast = paint(cues[..., 3:], masks) - CALM * (1 - masks[:, :1])
-    hints = retoucher.hints(grey, masks, contrast, steps)
+    contrast = torch.as_tensor(cues[regions, 3] - np.float32(CALM) * (regions > 0))
+    hints = retoucher.hints(grey, masks, contrast.to(grey)[None, None], steps)
     learned = retoucher.retouch(network, hints, torch.Generator().manual_seed(seed))
     known = ~np.isin(regions, (Region.BACKGROUND, *FEATURES))  # it has seen no faces
-    logs = _local(learned[0, 0].log().cpu().numpy(), known)
+    logs = learned[0, 0].log().cpu().numpy()
+    grit = (logs - cv2.medianBlur(logs, 3)) * (regions != Region.HAIR)  # critics like too much
+    logs = _local(logs - 0.75 * grit, known)
     return np.exp(LIMITS[regions] * np.tanh(logs / LIMITS[regions]))
 
 

@@ -81,6 +81,7 @@ def _numbered(mask: np.ndarray, frame: float) -> np.ndarray:
     """Number the shoes in a `frame` so tall, from 1. A single wide piece is a pair that touch."""
     pieces, count = ndimage.label(mask)
     left, _, width, height = cv2.boundingRect(mask.astype(np.uint8))
-    if count == 1 and width > max(4, min(0.6 * height, 0.07 * frame)):
+    boots = mask.sum() > 0.07 * frame * height  # however tall, one shaft is never so wide
+    if count == 1 and width > 4 and (boots or width > 0.6 * height):
         pieces[:, left + width // 2 :] *= 2
     return pieces

@@ -97,7 +97,9 @@ def straw() -> Fabric:
     """Rows of plait, for a hat that the reference lacks."""
     y, x = np.indices((72, 72)) * (2 * np.pi / 6)
     stalks = cv2.resize(np.random.default_rng(0).standard_normal((12, 24)), (72, 72), None, 0, 0, 0)
-    plait = 0.13 * np.cos(y) + 0.07 * np.cos(x + np.abs(y % (4 * np.pi) - 2 * np.pi)) + 0.05 * stalks
+    plait = (
+        0.13 * np.cos(y) + 0.07 * np.cos(x + np.abs(y % (4 * np.pi) - 2 * np.pi)) + 0.05 * stalks
+    )
     return Fabric(np.uint8(np.exp(plait)[..., None] * STRAW), 1150, STRAW, "print")
 
 
