@@ -24,9 +24,12 @@ def fingers(regions: np.ndarray, lines: np.ndarray) -> np.ndarray:
     """Logarithms of brightness (H, W): the fingers at the end of each arm, drawn or else loose."""
     light = np.zeros(regions.shape, np.float32)
     arms, _ = ndimage.label(regions == Region.ARM)
-    middle = cv2.moments(regions, binaryImage=True)
+    middle = float(np.average(np.arange(regions.shape[1]), weights=(regions > 0).sum(0) + 1e-9))
     for index, span in enumerate(ndimage.find_objects(arms), 1):
         arm = arms[span] == index
+        if _clasped(arm, middle - span[1].start) and lines[span][arm].sum() <= FINGER:
+            light[span][arm] = _pair(np.argwhere(arm))
+            continue
         way = -1 if _raised(arms == index, regions, span[0].start) else 1
         left = _steps_from_top(arm[::way])[::way]
         left = left.max() - left  # how far each pixel is from the fingertips
@@ -36,8 +39,25 @@ def fingers(regions: np.ndarray, lines: np.ndarray) -> np.ndarray:
         elif palm.any():
             heading = np.argwhere(tips).mean(0) - np.argwhere(palm).mean(0)
             points = np.argwhere(hand := arm & (left < HAND + 4))
-            inwards = way * (middle["m10"] / middle["m00"] - span[1].start - points[:, 1].mean())
+            inwards = way * (middle - span[1].start - points[:, 1].mean())
             light[span][hand] = _loose(points, heading, 1 if inwards > 0 else -1)
+    return light
+
+
+def _clasped(arm: np.ndarray, middle: float) -> bool:
+    """Whether a piece of skin lies across the body's `middle` column, and so is two hands."""
+    height, width = arm.shape
+    return width > max(WIDTHS[1], 0.7 * height) and 0 < middle < width
+
+
+def _pair(points: np.ndarray) -> np.ndarray:
+    """The light on two hands that fill `points` (N, 2), and meet along a slanting line."""
+    down, across = (points - points.mean(0)).T
+    beyond = across - 0.6 * down
+    light = -0.45 * np.exp(-((beyond - 1) ** 2) / np.where(beyond > 1, 14, 1.5))
+    for side in (1, -1):
+        own = (side * beyond < 0) & (side * beyond > -HAND)
+        light[own] += _loose(points[own], np.array([0.35, side]), side) if own.sum() > HAND else 0
     return light
 
 

@@ -20,7 +20,8 @@ from s2hlib.reference import Reference
 log = logging.getLogger("s2hlib")
 CLOTH = (*GARMENTS, Region.SCARF)
 SMOOTH_SKIN = 0.4  # the contrast cue of a bare limb
-BARE = 0.35  # legs whose logarithms of colour differ more from the other skin's wear tights
+# How far a limb's logarithms stray from the face's, in hue and level, if it wears nothing.
+BARE = (0.25, 0.5)
 ROUNDED = 0.92  # a limb's mean over the median of its middle, since its sides are in shade
 SHIRTS = ((226, 223, 216), (44, 42, 46))  # under a dark jacket, and under a pale one
 TIGHTS = (40, 35, 38)  # for someone who wears neither those nor trousers
@@ -86,13 +87,13 @@ def _leather(region: Region, regions: np.ndarray, looks: Mapping[Region, Look]) 
 
 
 def _skin(person: Reference, region: Region) -> np.ndarray:
-    """One tone for the body. A photo's neck is mostly shadow, and its legs may wear tights."""
+    """One tone for the body. A photo's neck is mostly shadow, and limbs may be in tights."""
     if region == Region.FACE:
         return person.cues[region]
-    face, arms, legs = person.colours[[Region.FACE, Region.ARM, Region.LEG]] + 1
-    tone = (face + arms) / 2
-    if np.abs(np.log((legs + 0.1) / (tone + 0.1))).max() < BARE:
-        tone = (face + 1.5 * arms + 1.5 * legs) / 4
+    parts = person.colours[[Region.FACE, Region.ARM, Region.LEG]] + 1
+    face, gaps = parts[0], np.log((parts + 0.1) / (parts[0] + 0.1))
+    bare = (np.ptp(gaps, axis=1) < BARE[0]) & (np.abs(gaps.mean(1)) < BARE[1])
+    tone = np.average(parts, 0, bare * [1, 1.3, 1.3])
     if region == Region.TORSO_SKIN:
         tone = (face + tone) / 2
     return np.append(ROUNDED * tone - 1, SMOOTH_SKIN)
