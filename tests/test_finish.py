@@ -220,3 +220,19 @@ def test_a_thin_arm_does_not_turn_ashen():
     person = Reference(cv2.blur(photo, (3, 3)), regions)
     red, _, blue = dress(regions, dict.fromkeys(Region, person), {})[Region.ARM].cue[:3] + 1
     assert red / blue == pytest.approx(130 / 50, rel=0.03)
+
+
+def test_clasped_hands_are_parted():
+    regions = np.full((100, 120), Region.TOP, np.uint8)
+    regions[40:60, 20:100] = Region.ARM
+    light = fingers(regions, regions < 0)
+    assert light[40:60, 50:70].min(1).max() < -0.2 and not light[:, :25].any()
+
+
+def test_a_pale_dye_is_rounder_than_white():
+    level, side = np.zeros((1, 1), np.float32), np.full((1, 1), -0.3, np.float32)
+    white, pink = (
+        (on_cloth(level, side, cloth) - on_cloth(level, level, cloth)).mean()
+        for cloth in map(from_colour, ((250, 250, 250), (250, 190, 200)))
+    )
+    assert pink < 1.3 * white < 0

@@ -47,7 +47,8 @@ def fingers(regions: np.ndarray, lines: np.ndarray) -> np.ndarray:
 def _clasped(arm: np.ndarray, middle: float) -> bool:
     """Whether a piece of skin lies across the body's `middle` column, and so is two hands."""
     height, width = arm.shape
-    return width > max(WIDTHS[1], 0.7 * height) and 0 < middle < width
+    centred = abs(middle - width / 2) < HAND / 2
+    return centred and height < 1.5 * HAND and width > max(WIDTHS[1], 0.7 * height)
 
 
 def _pair(points: np.ndarray) -> np.ndarray:

@@ -100,7 +100,7 @@ def straw() -> Fabric:
     plait = (
         0.13 * np.cos(y) + 0.07 * np.cos(x + np.abs(y % (4 * np.pi) - 2 * np.pi)) + 0.05 * stalks
     )
-    return Fabric(np.uint8(np.exp(plait)[..., None] * STRAW), 1150, STRAW, "print")
+    return Fabric((np.exp(plait)[..., None] * STRAW).astype(np.uint8), 1150, STRAW, "print")
 
 
 def pores(box: Box, seed: int) -> np.ndarray:
