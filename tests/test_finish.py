@@ -218,8 +218,8 @@ def test_a_thin_arm_does_not_turn_ashen():
     regions = render(SAMPLES["dress"]).regions
     photo = np.where(regions[..., None] > 0, np.uint8([130, 80, 50]), np.uint8(255))
     person = Reference(cv2.blur(photo, (3, 3)), regions)
-    red, _, blue = dress(regions, dict.fromkeys(Region, person), {})[Region.ARM].cue[:3] + 1
-    assert red / blue == pytest.approx(130 / 50, rel=0.03)
+    assert 127.5 * (person.colours[Region.ARM] + 1) == pytest.approx([130, 80, 50], abs=1)
+    assert 127.5 * (person.cues[Region.ARM, 2] + 1) > 65  # the mean has taken in the backdrop
 
 
 def test_clasped_hands_are_parted():

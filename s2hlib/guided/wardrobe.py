@@ -22,7 +22,8 @@ CLOTH = (*GARMENTS, Region.SCARF)
 SMOOTH_SKIN = 0.4  # the contrast cue of a bare limb
 # How far a limb's logarithms stray from the face's, in hue and level, if it wears nothing.
 BARE = (0.25, 0.5)
-ROUNDED = 0.92  # a limb's mean over the median of its middle, since its sides are in shade
+ROUNDED = 0.9  # a limb's mean over the median of its middle, since its sides are in shade
+LUSTRE = 0.06  # and what even the darkest skin mirrors there
 SHIRTS = ((226, 223, 216), (44, 42, 46))  # under a dark jacket, and under a pale one
 TIGHTS = (40, 35, 38)  # for someone who wears neither those nor trousers
 LEATHERS = ((40, 32, 30), (104, 62, 40))  # for someone who has no bag or belt
@@ -96,7 +97,7 @@ def _skin(person: Reference, region: Region) -> np.ndarray:
     tone = np.average(parts, 0, bare * [1, 1.3, 1.3])
     if region == Region.TORSO_SKIN:
         tone = (face + tone) / 2
-    return np.append(ROUNDED * tone - 1, SMOOTH_SKIN)
+    return np.append(ROUNDED * tone + LUSTRE - 1, SMOOTH_SKIN)
 
 
 def _shirt(regions: np.ndarray, sources: Mapping[Region, Reference | Fabric]) -> Fabric | None:
