@@ -60,9 +60,9 @@ def simulate(regions: Tensor, lines: Tensor, roughness: Tensor, labelled: Tensor
     Both settings are (B, 1, 1) in [0, 1]. `roughness` brings wobble, gaps, hatching, and doubled
     and stray strokes. `labelled` is about the share of strokes that keep their colour.
     """
-    # If no fold ever touched a border, any line that does would be taken for one.
-    lines = torch.where(chance(regions, 0.6), lines & (regions > 0), inner(lines, regions))
-    ink = borders(seamless(regions)) | lines & patches(regions, 48, uniform(regions, -0.3, 1.3))
+    ink = borders(seamless(regions)) | (
+        inner(lines, regions) & patches(regions, 48, uniform(regions, -0.3, 1.3))
+    )
     ink |= _hatching(regions) & chance(regions, 0.6 * roughness)
     ink |= lines.roll(1, 0) & patches(regions, 32, 0.12 * roughness**2)
     rank = torch.rand(len(regions), len(Stroke), device=regions.device).argsort(1)
@@ -70,8 +70,9 @@ def simulate(regions: Tensor, lines: Tensor, roughness: Tensor, labelled: Tensor
     labels = torch.where((labels > 0) & patches(regions, 96, labelled), labels, Stroke.PLAIN)
     strokes = ink * labels
 
-    retraced = patches(regions, 48, roughness * uniform(regions, 0, 1) ** 2)
-    again = warp(strokes, wobble(regions, 32, 4 * roughness)) * retraced
+    again = warp(strokes, wobble(regions, 32, 4 * roughness)) * patches(
+        regions, 48, 0.3 * roughness
+    )
     strokes = warp(torch.where(ink, strokes, again), wobble(regions, 20, 1.2 * roughness))
     return strokes * ~patches(regions, 10, 0.22 * roughness * uniform(regions, 0, 1))
 

@@ -1,6 +1,6 @@
 """Training the layout model on simulated drawings of photos and of mannequins."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
@@ -8,8 +8,6 @@ import torch
 
 from s2hlib import layout
 from s2hlib.data import augment
-from s2hlib.data.doodles import doodles
-from s2hlib.data.mannequin import Figure, random_figure
 from s2hlib.data.people import People
 from s2hlib.device import one_hot
 from s2hlib.labels import REGION_COLOURS, STROKE_COLOURS, Region
@@ -37,7 +35,7 @@ class LayoutStage(Stage):
         people = People.load(setup.data, "bodies", self.device)
         self.pools = [
             (people.regions, people.lines),
-            augment.rendered(map(_figure, range(config.mannequins)), self.device),
+            augment.mannequins(config.mannequins, self.device),
         ]
         self.network = self.product("layout", UNet(layout.NETWORK))
         self.phases = [Phase(Muon(self.network.parameters(), config.rate), self.loss)]
@@ -52,7 +50,6 @@ class LayoutStage(Stage):
             picked.append([each[index] for each in maps])
         regions, lines = (torch.cat(maps) for maps in zip(*picked, strict=True))
         roughness = uniform(regions, -0.15, 1).clamp(min=0)
-        lines |= doodles(regions, 0.2 + 0.5 * roughness)
         for source in (jitter(regions, 1.5), wobble(regions, 48, 3 * roughness)):
             regions, lines = warp(regions, source), warp(lines, source)
         labelled = torch.where(chance(regions, 0.2), uniform(regions, 0, 1), chance(regions, 0.4))
@@ -72,11 +69,3 @@ class LayoutStage(Stage):
         strokes = self.draw()["strokes"][:: max(1, self.config.batch // 12)]
         regions = products["layout"](layout.stroke_channels(strokes)).argmax(1)
         return [STROKE_COLOURS[strokes.cpu().numpy()], REGION_COLOURS[regions.cpu().numpy()]]
-
-
-def _figure(index: int) -> Figure:
-    """A random figure. Hats are rare and hard to tell from hair, so one in five more gets one."""
-    figure = random_figure(np.random.default_rng(index))
-    if index % 5:
-        return figure
-    return replace(figure, head=replace(figure.head, hat="toque" if index % 2 else "brimmed"))

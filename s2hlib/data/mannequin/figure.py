@@ -12,7 +12,7 @@ CHIN, SHOULDER, ARMPIT, WAIST, HIP, CROTCH, KNEE, ANKLE = 1.0, 1.5, 2.0, 2.85, 3
 Neckline = Literal["round", "v", "square", "collar", "off-shoulder", "strapless"]
 Cut = Literal["straight", "mermaid", "ball"]
 Hair = Literal["bald", "short", "bob", "long", "bun", "ponytail", "pigtails", "curly"]
-Hat = Literal["brimmed", "cap", "beanie", "toque"]
+Hat = Literal["brimmed", "cap", "beanie"]
 Shoes = Literal["flats", "heels", "laced", "boots"]
 
 
