@@ -41,7 +41,7 @@ def on_cloth(folds: np.ndarray, form: np.ndarray, fabric: Fabric) -> np.ndarray:
     tone = float(np.mean(fabric.colour))
     bounces = np.interp(0.6 * np.array(fabric.colour) + 0.4 * tone, *BOUNCE).tolist()
     pastel = min(np.ptp(fabric.colour) / 30, 1) * np.interp(max(fabric.colour), *PASTEL)
-    form = form + float(pastel) * (form - 0.17)
+    form = form * (1 + float(pastel))
     lit, shade = form + np.maximum(folds, 0), np.minimum(folds, 0)
     logs = cv2.merge([lit - np.log(1 - bounce * shade) / bounce for bounce in bounces])
     logs *= float(np.interp(tone, *CONTRAST)) if fabric.kind == "plain" else BUSY

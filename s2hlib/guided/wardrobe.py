@@ -57,8 +57,6 @@ def look_from(source: Reference | Fabric, region: Region) -> Look:
         return replace(_coloured(source.colour), fabric=None if painted else source)
     if region in SKIN:
         return Look(_skin(source, region))
-    if region == Region.HAIR:
-        return Look(np.append(source.colours[region], source.cues[region, 3]))
     if region == Region.SHOE and source.has(region):
         return Look(source.cues[region], thing=(source.photo, source.regions == region))
     if region == Region.HAT and not source.has(region):
