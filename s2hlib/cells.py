@@ -59,7 +59,7 @@ def snap(probabilities: np.ndarray, strokes: np.ndarray) -> np.ndarray:
         known = alone & ~free & (guess != Region.BACKGROUND)
         limbs[known] = probabilities[:, known].argmax(axis=0)
         regions = np.where(regions == Region.BACKGROUND, cv2.dilate(limbs, _SQUARE), regions)
-    return _without_specks(_without_tears(regions, clearance))
+    return _without_specks(regions, clearance)
 
 
 def find_cells(clearance: np.ndarray, radius: float = GAP) -> np.ndarray:
@@ -183,17 +183,8 @@ def _sums(groups: np.ndarray, weights: np.ndarray) -> np.ndarray:
     return np.stack([np.bincount(groups, weight) for weight in weights], axis=1)
 
 
-def _without_tears(regions: np.ndarray, clearance: np.ndarray) -> np.ndarray:
-    """Close each small hole in a figure, if a fifth of its rim lies on no stroke."""
-    count, holes = cv2.connectedComponents(np.uint8(regions == 0), connectivity=4)
-    rim = (regions == 0) & (cv2.dilate(regions, _CROSS) > 0)
-    torn = np.bincount(holes[rim], (clearance[rim] > 1.5) - 0.2, count) > 0
-    torn &= np.bincount(holes.ravel()) < TEAR
-    return _spread(regions, torn.take(holes))
-
-
-def _without_specks(regions: np.ndarray) -> np.ndarray:
-    """Give islands of under `SPECK` pixels, and each `PINHOLE`, to their surroundings."""
+def _without_specks(regions: np.ndarray, clearance: np.ndarray) -> np.ndarray:
+    """Give each `SPECK`, `PINHOLE` and `TEAR` to its surroundings."""
     # On a grid twice as fine, a link between two pixels is set where their labels agree.
     height, width = regions.shape
     links = np.zeros((2 * height - 1, 2 * width - 1), np.uint8)
@@ -201,6 +192,9 @@ def _without_specks(regions: np.ndarray) -> np.ndarray:
     links[1::2, ::2] = regions[1:] == regions[:-1]
     links[::2, 1::2] = regions[:, 1:] == regions[:, :-1]
     islands = cv2.connectedComponents(links, connectivity=4)[1][::2, ::2]
-    small = np.bincount(islands.ravel()).take(islands) < np.where(regions > 0, SPECK, PINHOLE)
+    areas, rim = np.bincount(islands.ravel()), (regions == 0) & (cv2.dilate(regions, _CROSS) > 0)
+    torn = np.bincount(islands[rim], (clearance[rim] > 1.5) - 0.2, len(areas)) > 0  # a fifth undrawn
+    hole = np.where(torn, TEAR, PINHOLE)
+    small = np.where(regions > 0, (areas < SPECK).take(islands), (areas < hole).take(islands))
     filled = _spread((regions + 1) * ~small, small)
     return np.where(filled == UNKNOWN, regions, filled - 1)

@@ -35,6 +35,7 @@ class Drawing:
 
     strokes: np.ndarray  # uint8 (512, 256) of `Stroke`, in a 2-pixel pen
     frame: Frame
+    shades: np.ndarray  # uint8 (512, 256): how dark the figure is, in the pen that it was drawn in
 
 
 def read_drawing(source: images.Source) -> Drawing:
@@ -78,7 +79,14 @@ def find_figure(picture: np.ndarray, name: str) -> Drawing:
     frame = Frame.centred(y, x, near.height * scale, SIZE[0] / SIZE[1], canvas)
     on_canvas = corner + (np.stack([rows, columns]) + 0.5) * scale
     in_frame = (on_canvas - [[frame.top], [frame.left]]) * SIZE[0] / frame.height
-    return Drawing(_redraw(in_frame - DRIFT, labels), frame)
+    return Drawing(_redraw(in_frame - DRIFT, labels), frame, _shades(ink, near))
+
+
+def _shades(ink: Ink, frame: Frame) -> np.ndarray:
+    """The darkness of the marks and of their soft edges, in a frame on a zoomed copy of the ink."""
+    red, green, blue = cv2.split(ink.absorbed)
+    darkness = cv2.max(cv2.max(red, green), blue) * cv2.dilate(ink.mask, square(3))
+    return frame.scaled(darkness.shape).crop(darkness, SIZE, 0)
 
 
 def _reduced_ink(picture: np.ndarray) -> tuple[Ink, int]:

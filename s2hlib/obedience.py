@@ -20,6 +20,8 @@ def obeyed(regions: np.ndarray, cells: np.ndarray, strokes: np.ndarray) -> np.nd
     A piece is the part of a cell that has one label. `cells` (H, W) is 0 on the strokes.
     """
     coloured = (strokes != Stroke.PAPER) & (strokes != Stroke.PLAIN)
+    if not coloured.any():
+        return regions
     keys = (cells * len(Stroke) + STROKE_OF.take(regions)) * (cells > 0)
     used = np.bincount(keys.ravel(), minlength=1) > 0
     pieces, labels = (used.cumsum(dtype=np.float32) - 1).take(keys), used.nonzero()[0] % len(Stroke)

@@ -4,7 +4,7 @@ import os
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import suppress
 from dataclasses import replace
-from functools import cached_property
+from functools import cached_property, partial
 from pathlib import Path
 from typing import Any
 
@@ -26,7 +26,7 @@ from s2hlib.guided.wardrobe import Wearable, colour_named, drawn_wishes
 from s2hlib.images import Source
 from s2hlib.labels import STROKE_COLOURS, STROKE_OF
 from s2hlib.latent import LatentMethod, on_white
-from s2hlib.layout import Layout, read_layout
+from s2hlib.layout import Layout, Reader, read_layout
 from s2hlib.maps import region_image
 from s2hlib.montage.method import MontageMethod
 from s2hlib.montage.portrait import face_in
@@ -34,6 +34,7 @@ from s2hlib.nets.pix2pixhd import Pix2PixHD
 from s2hlib.nets.unet import UNet
 from s2hlib.outfits import as_separates
 from s2hlib.parsing import Parser
+from s2hlib.reader import ReaderHead, opinion
 from s2hlib.reference import TALLEST, Reference
 from s2hlib.settings import Settings
 from s2hlib.stylegan.generator import Generator
@@ -92,6 +93,11 @@ class Sketch2Human:
     def layout_network(self) -> UNet:
         """Strokes to regions."""
         return self.models.load(UNet, "layout")
+
+    @cached_property
+    def reader(self) -> Reader:
+        """A plain drawing's darkness to a second opinion on its regions."""
+        return partial(opinion, self.parser.dino, self.models.load(ReaderHead, "reader"))
 
     @cached_property
     def latent(self) -> LatentMethod:
@@ -230,7 +236,9 @@ class Sketch2Human:
         """Read a drawing: which region each part of it is. `generate` accepts the result."""
         if isinstance(sketch, Layout):
             return sketch
-        return read_layout(tuned.layout if tuned else self.layout_network, sketch)
+        if tuned:  # its file holds all the networks that its pictures depend on
+            return read_layout(tuned.layout, sketch)
+        return read_layout(self.layout_network, sketch, lambda shades: self.reader(shades))
 
     def face(self, photo: Source | Reference) -> Reference:
         """`prepare` for a photo that has to show a face."""

@@ -1,11 +1,13 @@
 """Making 1,700 photos go a long way: new proportions, new garment colours, darker skin."""
 
+from collections.abc import Iterable
+
 import numpy as np
 import torch
 import torch.nn.functional as F
 from torch import Tensor
 
-from s2hlib.data.mannequin import random_mannequin
+from s2hlib.data.mannequin import Figure, random_figure, render
 from s2hlib.data.people import People
 from s2hlib.device import constant, one_hot, to_tensor
 from s2hlib.labels import GARMENTS, SKIN, Region
@@ -45,5 +47,11 @@ def _among(kinds: tuple[Region, ...], regions: Tensor) -> Tensor:
 
 def mannequins(count: int, device: torch.device, novice: float | None = None) -> tuple[Tensor, ...]:
     """The first `count` procedural figures: regions and inner lines, each (count, 512, 256)."""
-    figures = [random_mannequin(np.random.default_rng(i), novice=novice) for i in range(count)]
-    return tuple(torch.from_numpy(np.stack(maps)).to(device) for maps in zip(*figures, strict=True))
+    figures = (random_figure(np.random.default_rng(i), novice) for i in range(count))
+    return rendered(figures, device)
+
+
+def rendered(figures: Iterable[Figure], device: torch.device) -> tuple[Tensor, ...]:
+    """The regions and the inner lines of some figures, each (N, 512, 256)."""
+    maps = zip(*map(render, figures), strict=True)
+    return tuple(torch.from_numpy(np.stack(each)).to(device) for each in maps)

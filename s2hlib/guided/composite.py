@@ -56,7 +56,7 @@ def composite(
         if look and (look.fabric or look.thing):
             pixels = _worn(look, logs + _extended(grey, mask), mask, box, height, seed + region)
         else:
-            logs = box.enlarged(logs)
+            logs = box.enlarged(logs, cv2.INTER_CUBIC)
             if region == Region.HAIR:
                 face = regions == Region.FACE
                 locks, hairs = strands(face if face.any() else mask, box, seed + region)

@@ -6,6 +6,7 @@ import numpy as np
 from s2hlib.fabric import Fabric
 
 SHEEN = 35.0  # grey levels that all cloth reflects, which is why folds show in black
+TOE = 0.4  # of a shadow is kept where it loses that sheen, or dark cloth would get black stains
 WHITEST = 237  # white cloth has to show against white paper
 KNEE = 216  # the level above which highlights are squeezed
 CRISP, FAINT = 0.6, 0.05  # the share that is added to fine detail, and how little is noise
@@ -54,7 +55,8 @@ def exposed(pixels: np.ndarray, light: np.ndarray) -> np.ndarray:
     Highlights roll off, as on film. All channels do so together, or tan would turn yellow.
     """
     pixels = pixels * thrice(WHITEST / _peak(pixels, WHITEST))
-    lit = np.maximum(pixels * light + SHEEN / 2 * (light**2 - 1), 0)
+    lit = pixels * light
+    lit = np.maximum(lit + SHEEN / 2 * (light**2 - 1), TOE * lit)
     peak = _peak(lit, KNEE)
     kept = (KNEE + (252 - KNEE) * np.tanh((peak - KNEE) / (252 - KNEE))) / peak
     paler = (1 - kept) * kept * peak  # light that has no room turns a colour towards white

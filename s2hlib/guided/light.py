@@ -7,7 +7,7 @@ import numpy as np
 import torch
 
 from s2hlib.drawing import thin
-from s2hlib.fabric import wrinkles
+from s2hlib.fabric import colour, wrinkles
 from s2hlib.guided import relief
 from s2hlib.guided.face import FEATURES
 from s2hlib.guided.folds import folds
@@ -22,6 +22,7 @@ from s2hlib.strokes import borders, seamless
 ROUND, UNDRAWN = 0.6, 0.4
 FURROW = 1.6  # the shade in a parting. Any deeper, and it would show as a line that nobody drew
 REAL = 0.6  # the strength of the reference's own wrinkles, where no fold is drawn
+ALIKE = 12  # in Lab: two garments that are closer than this need a hem to part them
 BARE = np.isin(np.arange(len(Region)), SKIN)
 _GLOSS = {Region.HAIR: 0.2, Region.SHOE: 0.3, Region.BAG: 0.25, Region.BELT: 0.25}
 GLOSS = np.array([_GLOSS.get(region, 0.09 * (region in SKIN)) for region in Region], np.float32)
@@ -46,7 +47,7 @@ def figure_light(
     stiffness = (4 * (regions == 0) + held + 0.25 * parting).astype(np.float32)
     shadows = relief.overlaps(regions)
     light = ROUND * relief.roundness(stiffness, GLOSS[regions]) + shadows
-    creased = drawn | (thin(hems(regions)) > 0)  # or black on black would show no border
+    creased = drawn | (thin(hems(regions, looks)) > 0)  # or black on black would show no border
     soft = np.where(skin, 0.22 + 0.4 * upright, 0.45)  # on skin, only a parting is a hard line
     light += relief.creases(creased, edges) * np.where(skin | (regions == Region.HAIR), soft, 1)
     light += relief.overhangs(regions)
@@ -72,10 +73,20 @@ def figure_light(
     return whole
 
 
-def hems(regions: np.ndarray) -> np.ndarray:
-    """The borders (H, W) where one piece of cloth ends over another."""
-    cloth = cv2.erode(np.uint8(STROKE_OF[regions] == Stroke.GARMENT), np.ones((3, 3), np.uint8))
-    return borders(torch.as_tensor(regions)[None])[0].numpy() & (cloth > 0)
+def hems(regions: np.ndarray, looks: Mapping[Region, Look]) -> np.ndarray:
+    """The borders (H, W) where cloth ends over cloth of much the same colour.
+
+    Other borders show by themselves. There a lit lip would look like piping.
+    """
+    colours, square = np.zeros((len(Region), 3), np.float32), np.ones((3, 3), np.uint8)
+    for region, look in looks.items():
+        colours[region] = look.fabric.colour if look.fabric else 127.5 * (look.cue[:3] + 1)
+    lab = colour.to_lab(colours)
+    alike = np.linalg.norm(lab[:, None] - lab, axis=2) < ALIKE
+    cloth = cv2.erode(np.uint8(STROKE_OF[regions] == Stroke.GARMENT), square) > 0
+    found = borders(torch.as_tensor(regions)[None])[0].numpy() & cloth
+    found[found] = alike[cv2.dilate(regions, square)[found], cv2.erode(regions, square)[found]]
+    return found
 
 
 def figure_columns(regions: np.ndarray) -> slice:

@@ -83,7 +83,7 @@ def _steps(
             firmness[region] = np.interp(np.mean(cloth.colour) * (cloth.kind == "plain"), *FIRMNESS)
     legs = regions == Region.LEG
     drawn = lines & (legs | ~BARE[regions]) & (regions != Region.GLASSES)
-    ink = (hems(regions) | drawn).astype(np.float32)
+    ink = (hems(regions, looks) | drawn).astype(np.float32)
     sides = lit_sides(ink)
     maps = ink[None], sides * firmness[regions] * np.where(legs, np.square(sides[1] ** 2), 1)
     return retoucher.relief(*(torch.as_tensor(each, device=device)[None] for each in maps))

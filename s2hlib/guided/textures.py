@@ -80,7 +80,7 @@ def draped(
     down, across = -6 * tube - 8 * folds, -30 * sides + 4 * folds
     y, x = np.indices(box.size, np.float32) + slack
     y, x = y + box.zoom * box.enlarged(down), x + box.zoom * box.enlarged(across)
-    return cv2.remap(flat, x, y, cv2.INTER_LINEAR)
+    return cv2.remap(flat, x, y, cv2.INTER_CUBIC)
 
 
 def _woven(cloth: np.ndarray, zoom: float, seed: int) -> np.ndarray:

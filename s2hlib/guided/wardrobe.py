@@ -21,7 +21,7 @@ log = logging.getLogger("s2hlib")
 CLOTH = (*GARMENTS, Region.SCARF)
 SMOOTH_SKIN = 0.4  # the contrast cue of a bare limb
 # How far a limb's logarithms stray from the face's, in hue and level, if it wears nothing.
-BARE = (0.25, 0.5)
+UNCOVERED = (0.25, 0.5)
 ROUNDED = 0.9  # a limb's mean over the median of its middle, since its sides are in shade
 LUSTRE = 0.06  # and what even the darkest skin mirrors there
 SHIRTS = ((226, 223, 216), (44, 42, 46))  # under a dark jacket, and under a pale one
@@ -91,7 +91,7 @@ def _skin(person: Reference, region: Region) -> np.ndarray:
         return person.cues[region]
     parts = person.colours[[Region.FACE, Region.ARM, Region.LEG]] + 1
     face, gaps = parts[0], np.log((parts + 0.1) / (parts[0] + 0.1))
-    bare = (np.ptp(gaps, axis=1) < BARE[0]) & (np.abs(gaps.mean(1)) < BARE[1])
+    bare = (np.ptp(gaps, axis=1) < UNCOVERED[0]) & (np.abs(gaps.mean(1)) < UNCOVERED[1])
     tone = np.average(parts, 0, bare * [1, 1.3, 1.3])
     if region == Region.TORSO_SKIN:
         tone = (face + tone) / 2

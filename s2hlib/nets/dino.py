@@ -54,15 +54,20 @@ class Dino(nn.Module):
         self.load_state_dict({key: tensor.float() for key, tensor in saved.items()}, assign=True)
         self.eval().requires_grad_(False)
 
-    def forward(self, pictures: Tensor) -> Tensor:
+    def forward(self, pictures: Tensor, wanted: Tensor | None = None) -> Tensor:
+        """Patches that are not `wanted`, bool (h, w), take no time and get zeros for features."""
         patches = self.patch_embed["proj"](self.normalise(pictures))
         grid = patches.shape[2:]
         places = self.pos_embed[:, 1:].mT.unflatten(2, (GRID, GRID))
         places = F.interpolate(places.cpu(), grid, mode="bicubic", antialias=True)  # MPS cannot
         first = (self.cls_token + self.pos_embed[:, :1]).expand(len(patches), -1, -1)
-        x, features = torch.cat([first, (patches + places.to(patches)).flatten(2).mT], 1), []
+        tokens = (patches + places.to(patches)).flatten(2).mT
+        chosen = slice(None) if wanted is None else wanted.flatten()
+        x, taps = torch.cat([first, tokens[:, chosen]], 1), []
         for index, block in enumerate(self.blocks):
             x = block(x)
             if index in TAPS:
-                features.append(self.norm(x[:, 1:]).mT.unflatten(2, grid))
-        return torch.cat(features, 1)
+                taps.append(self.norm(x[:, 1:]))
+        features = taps[0].new_zeros(*tokens.shape[:2], len(TAPS) * WIDTH)
+        features[:, chosen] = torch.cat(taps, 2)
+        return features.mT.unflatten(2, grid)

@@ -16,6 +16,7 @@ from s2hlib.stages.layout import LayoutStage
 from s2hlib.stages.mapping import HeadMappingStage, MappingStage
 from s2hlib.stages.parser import ParserStage
 from s2hlib.stages.polish import PolishStage
+from s2hlib.stages.reader import ReaderStage
 from s2hlib.stages.renderer import RendererStage
 from s2hlib.stages.retoucher import RetoucherStage
 from s2hlib.stages.rival_encoders import E4eStage, PspStage
@@ -33,6 +34,7 @@ STAGES: dict[str, type[Stage]] = {
     "mapping": MappingStage,
     "sketch-encoder": SketchEncoderStage,
     "layout": LayoutStage,
+    "reader": ReaderStage,
     "renderer": RendererStage,
     "retoucher": RetoucherStage,
     "head-generator": HeadGeneratorStage,

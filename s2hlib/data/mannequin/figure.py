@@ -12,7 +12,7 @@ CHIN, SHOULDER, ARMPIT, WAIST, HIP, CROTCH, KNEE, ANKLE = 1.0, 1.5, 2.0, 2.85, 3
 Neckline = Literal["round", "v", "square", "collar", "off-shoulder", "strapless"]
 Cut = Literal["straight", "mermaid", "ball"]
 Hair = Literal["bald", "short", "bob", "long", "bun", "ponytail", "pigtails", "curly"]
-Hat = Literal["brimmed", "cap", "beanie"]
+Hat = Literal["brimmed", "cap", "beanie", "toque"]
 Shoes = Literal["flats", "heels", "laced", "boots"]
 
 
@@ -24,6 +24,7 @@ class Body:
     male: float = 0.0  # 0 to 1
     weight: float = 0.0  # -0.3 slim, 1 heavy
     novice: float = 0.0  # 1 is a child's drawing: round head, boxy torso, stick limbs
+    jointed: bool = False  # with lines at the wrists and elbows, as on a lay figure
 
 
 @dataclass(frozen=True)

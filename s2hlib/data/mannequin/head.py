@@ -189,6 +189,13 @@ class HeadPainter:
             self._stroke(crown, curve((-r, 0.13), (0, 0.13), (r, 0.13)))
             self._stroke(curve((-r, 0.02), (0, 0.01), (r, 0.02)))
             return
+        if hat == "toque":  # flat on top, and pushed to the side of the parting
+            flare, top = r * (0.6 + 0.7 * self.head.brim), -0.12 - 0.08 * self.head.volume
+            lid = curve((-flare, top + 0.05), (0, top), (flare, top + 0.05))
+            outline = np.vstack([lid, curve((r, 0.3), (0, 0.27), (-r, 0.3))])
+            outline[:, 1] += 0.35 * self.head.parting * outline[:, 0]
+            self.canvas.fill(Region.HAT, self._place(outline))
+            return
         edge = curve((r, 0.36), (0, 0.3), (-r, 0.36))
         dome = ellipse((0, 0.36), r, 0.62 if hat == "beanie" else 0.48, 180, 360)
         self.canvas.fill(Region.HAT, self._place(np.vstack([dome, edge])))

@@ -58,6 +58,8 @@ def paint_arm(canvas: Canvas, anatomy: Anatomy, side: int, start: float = 0.0) -
     axes *= [[arm.widths[0, -1] / 0.072], [0.95 + 0.1 * body.male]]
     canvas.fill(Region.ARM, _HAND @ axes + wrist, piece=piece)
     canvas.stroke(*(finger @ axes + wrist for finger in _FINGERS))
+    if body.jointed:
+        canvas.stroke(arm.across(2), [arm.at(-0.9, 1), arm.at(0.1, 1.02)])
 
 
 def paint_sleeve(
