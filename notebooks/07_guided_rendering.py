@@ -28,8 +28,9 @@ import numpy as np
 import torch
 import torch.nn.functional as F
 
-from s2hlib import Sketch2Human, cells, renderer, retoucher
+from s2hlib import Sketch2Human, cells, reader, renderer, retoucher
 from s2hlib.course import check, curves, diagram, show, source
+from s2hlib.data import augment, media
 from s2hlib.data.mannequin import Body, Figure, Head, random_mannequin, render
 from s2hlib.data.sample_drawings import SAMPLES
 from s2hlib.device import one_hot, seeded, to_pictures
@@ -164,6 +165,46 @@ arm = one_hot(torch.as_tensor(Region.ARM * box)[None], len(Region))[0].numpy()
 for colour in (Stroke.PLAIN, Stroke.GARMENT):
     found = Region(cells.snap(arm, np.uint8(colour) * pen)[32, 32])
     print(f"{name_of(colour)} strokes: {name_of(found)}")
+
+# %% [markdown]
+# ### A second opinion
+#
+# The layout model has seen only our simulated strokes, in one even pen. A real page has shading,
+# solid blacks and a hand of its own. DINOv2, the parser's backbone, learned from pictures of every
+# kind. So for a plain drawing we also show it the page as it was drawn, and a small head, the
+# *reader*, names the regions from its features. Patches outside the figure are skipped, which saves
+# two thirds of the time. The two opinions $p$ and $q$ meet in a weighted geometric mean:
+#
+# $$\bar p_r \propto \big[(p_r + \epsilon)^{1 - t}\, (q_r + \epsilon)^t\big]^{3/2}.$$
+#
+# A region has to be plausible to both. The reader's share $t$ is 0.6, and the power keeps the mean
+# of two sure opinions sure. On a page unlike any that it knows, a network can be sure and wrong.
+# Without $\epsilon = 0.02$ it would then have a veto. Here the first network gives a cap one chance
+# in a million of being a hat, and the second gives it 99 in 100.
+
+# %%
+source(reader.pooled)
+hair_or_hat = torch.tensor([[1 - 1e-6, 1e-6], [0.01, 0.99]])
+strict = (torch.tensor([1 - reader.TRUST, reader.TRUST]) @ hair_or_hat.log()).softmax(0)
+print(f"hat, with a veto: {strict[1]:.2f}")
+print(f"hat, with none:   {reader.pooled(hair_or_hat, reader.TRUST)[1]:.2f}")
+
+# %% [markdown]
+# The reader learned from drawings like these, in pen, pencil and wash. Under them are its own
+# guesses, which are rough, and then the layouts that both networks and the strokes make together.
+
+# %%
+with seeded(0):
+    pages = media.imagined(*augment.mannequins(8, torch.device("cpu")))
+pages = [read_drawing(np.uint8(255 - 255 * page.numpy())) for page in pages]
+opinions = [model.reader(page.shades) for page in pages]
+show([255 - page.shades for page in pages], height=200)
+show([REGION_COLOURS[each[0].argmax(0).numpy()] for each in opinions], height=200)
+both = [
+    lay_out(model.layout_network, page.strokes, opinion)
+    for page, opinion in zip(pages, opinions, strict=True)
+]
+show([REGION_COLOURS[each] for each in both], height=200)
 
 # %% [markdown]
 # ## Fabric: make cloth, do not stretch a garment
@@ -403,12 +444,14 @@ show_on_skirt(*(0.7 * np.exp(kind) for kind in [*kinds, sum(kinds)]))
 # Real wrinkles are better than any rule's, and a reference in plain cloth has some. Unlike a print,
 # a wrinkle may be stretched. So we divide the garment's brightness by a blurred copy, and number
 # each row from 0 at its left edge to 1 at its right. The same numbering on the drawn garment puts a
-# sleeve's wrinkles on a sleeve. Here our stand-in's trousers lend theirs to a pair of shorts.
+# sleeve's wrinkles on a sleeve. Only streaks are taken, so a button stays behind. They are laid at
+# the picture's final size, and fade near drawn strokes and where they would be stretched far. Here
+# our stand-in's trousers lend theirs to a pair of shorts.
 
 # %%
 legs = reference.regions == Region.TROUSERS
 shorts = render(SAMPLES["shorts"]).regions == Region.TROUSERS
-lifted = wrinkles.lifted(reference.photo[::2, ::2].copy(), legs[::2, ::2])
+lifted = wrinkles.lifted(reference.photo, legs)
 laid = np.where(shorts, wrinkles.laid(lifted, shorts), 1)[170:320]
 show([np.uint8(255 * (0.6 + each).clip(0, 1)) for each in (lifted, laid)], height=200)
 

@@ -1,6 +1,5 @@
 """The layout model: from a drawing's strokes, labelled or plain, to a region map."""
 
-from collections.abc import Callable
 from dataclasses import dataclass
 
 import cv2
@@ -27,16 +26,14 @@ from s2hlib.maps import (
     outlines,
     region_image,
 )
-from s2hlib.nets.blocks import scale_to
 from s2hlib.nets.unet import UNet, UNetConfig
 from s2hlib.outfits import one_outfit, without_half_jacket, without_patches
+from s2hlib.reader import Reader, with_opinion
 from s2hlib.strokes import inner
 
 NETWORK = UNetConfig(len(Stroke), len(Region), (32, 64, 96, 128, 128), 256)
 STRAY = 20  # pixels: less of a colour than this is where two other colours mixed
 MOST_PARTS = 12  # that are tied to a figure; each costs a distance transform
-TRUST = 0.5  # the reader's share of the say, among plain strokes
-Reader = Callable[[np.ndarray], Tensor]  # see `reader.opinion`
 
 
 @dataclass(frozen=True)
@@ -70,7 +67,9 @@ def read_layout(network: UNet, source: images.Source, reader: Reader | None = No
 def _drawn(network: UNet, picture: np.ndarray, name: str, reader: Reader | None = None) -> Layout:
     drawing = find_figure(picture, name)
     plain = np.mean(drawing.strokes[drawing.strokes > 0] == Stroke.PLAIN) > 0.5
-    regions = lay_out(network, drawing.strokes, reader(drawing.shades) if reader and plain else None)
+    regions = lay_out(
+        network, drawing.strokes, reader(drawing.shades) if reader and plain else None
+    )
     if np.count_nonzero(regions) < 0.01 * regions.size:
         raise InputError(f"{name}: no figure in the sketch; draw the outline of a whole person")
     lines = inner(torch.as_tensor(drawing.strokes > 0)[None], torch.as_tensor(regions)[None])
@@ -87,34 +86,19 @@ def stroke_channels(strokes: Tensor) -> Tensor:
 def lay_out(network: UNet, strokes: np.ndarray, opinion: Tensor | None = None) -> np.ndarray:
     """A region map (512, 256) with the network's labels and the strokes' own borders.
 
-    Where the strokes are plain, a second `opinion`, as logits (1, 18, h, w), has a say too.
+    Where the strokes are plain, the reader's `opinion` has a say too.
     """
     channels = stroke_channels(torch.as_tensor(strokes, device=device_of(network))[None])
     logits, mirrored = network(torch.cat([channels, channels.flip(3)]))
-    logits = (logits + mirrored.flip(2)) / 2
+    belief = ((logits + mirrored.flip(2)) / 2).softmax(0)
     if opinion is not None:
-        logits = pooled(logits, scale_to(opinion, logits.shape[1:])[0], plainness(strokes))
-    coarse = logits.softmax(0).contiguous().cpu().numpy()
+        belief = with_opinion(belief, opinion, strokes)
+    coarse = belief.contiguous().cpu().numpy()
     possible = one_outfit(bare_legged(as_coloured(coarse, strokes), strokes))
     regions = snap(
         np.stack([cv2.resize(plane, strokes.shape[::-1]) for plane in possible]), strokes
     )
     return joined(with_straps(without_patches(without_half_jacket(regions)), strokes))
-
-
-def pooled(first: Tensor, second: Tensor, trust: np.ndarray) -> Tensor:
-    share = torch.as_tensor(trust).to(first)
-    a, b = first.log_softmax(0), second.log_softmax(0)
-    pa, pb = ((x[1:].softmax(0) + DOUBT).log() for x in (a, b))
-    parts = pa.lerp(pb, TRUST * share).mul(SH).softmax(0)
-    paper = (a[0] - a[1:].logsumexp(0)).clamp(-CL, CL).lerp((b[0] - b[1:].logsumexp(0)).clamp(-CL, CL), PAPER * share).sigmoid()
-    return torch.cat([paper[None], (1 - paper) * parts]).log()
-DOUBT,SH,CL,PAPER=.02,1.3,9,.4
-
-def plainness(strokes: np.ndarray) -> np.ndarray:
-    """A half-size map that falls from 1 to 0 near coloured strokes, which the reader cannot read."""
-    coloured = np.float32((strokes != Stroke.PAPER) & (strokes != Stroke.PLAIN))[::2, ::2]
-    return 1 - np.minimum(100 * cv2.GaussianBlur(coloured, (0, 0), 10), 1)
 
 
 def as_coloured(belief: np.ndarray, strokes: np.ndarray) -> np.ndarray:

@@ -26,7 +26,7 @@ from s2hlib.guided.wardrobe import Wearable, colour_named, drawn_wishes
 from s2hlib.images import Source
 from s2hlib.labels import STROKE_COLOURS, STROKE_OF
 from s2hlib.latent import LatentMethod, on_white
-from s2hlib.layout import Layout, Reader, read_layout
+from s2hlib.layout import Layout, read_layout
 from s2hlib.maps import region_image
 from s2hlib.montage.method import MontageMethod
 from s2hlib.montage.portrait import face_in
@@ -34,7 +34,7 @@ from s2hlib.nets.pix2pixhd import Pix2PixHD
 from s2hlib.nets.unet import UNet
 from s2hlib.outfits import as_separates
 from s2hlib.parsing import Parser
-from s2hlib.reader import ReaderHead, opinion
+from s2hlib.reader import Reader, ReaderHead, opinion
 from s2hlib.reference import TALLEST, Reference
 from s2hlib.settings import Settings
 from s2hlib.stylegan.generator import Generator

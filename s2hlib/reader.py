@@ -5,20 +5,28 @@ gives a drawn cap much the same features in any hand. So a small head on those f
 simulated drawings, carries over to real ones. It sees the page itself, with its fills and shading.
 """
 
+from collections.abc import Callable
 from dataclasses import dataclass
 
+import cv2
 import numpy as np
 import torch
 import torch.nn.functional as F
 from torch import Tensor, nn
 
 from s2hlib.device import device_of, ink_on_paper
-from s2hlib.labels import Region
-from s2hlib.nets.blocks import conv
+from s2hlib.labels import Region, Stroke
+from s2hlib.nets.blocks import conv, scale_to
 from s2hlib.nets.dino import PATCH, Dino
 from s2hlib.nets.unet import UNet, UNetConfig
 from s2hlib.parsing import BODY
 from s2hlib.weights import Model
+
+# The reader's share of the say in which region a pixel is, and in whether it is figure at all.
+# There it has less, since a patch is wider than a thin arm.
+TRUST, OUTLINE = 0.6, 0.35
+DOUBT = 0.02  # added to each probability, so that a network that is sure and wrong has no veto
+Reader = Callable[[np.ndarray], Tensor]  # `opinion`, with its networks
 
 
 @dataclass(frozen=True)
@@ -62,3 +70,22 @@ def features(dino: Dino, picture: Tensor) -> Tensor:
 def opinion(dino: Dino, head: ReaderHead, shades: np.ndarray) -> Tensor:
     """Logits (1, 18, 64, 32) for a drawing's darkness (512, 256)."""
     return head(features(dino, page(torch.as_tensor(shades, device=device_of(head)))))
+
+
+def with_opinion(belief: Tensor, logits: Tensor, strokes: np.ndarray) -> Tensor:
+    """The layout model's probabilities (18, 256, 128), pooled with the reader's.
+
+    The reader sees no colour, so it has no say near coloured strokes.
+    """
+    coloured = ((strokes != Stroke.PAPER) & (strokes != Stroke.PLAIN))[::2, ::2].astype(np.float32)
+    say = torch.as_tensor(1 - 100 * cv2.GaussianBlur(coloured, (0, 0), 10)).to(belief).relu()
+    both = torch.stack([belief, scale_to(logits, belief.shape[1:])[0].softmax(0)])
+    paper = pooled(torch.stack([both[:, 0], 1 - both[:, 0]], 1), OUTLINE * say)
+    parts = pooled(F.normalize(both[:, 1:], 1, 1), TRUST * say)
+    return torch.cat([paper[:1], paper[1:] * parts])
+
+
+def pooled(both: Tensor, share: Tensor | float) -> Tensor:
+    """The geometric mean of probabilities (2, K, ...), a little surer. The second has `share`."""
+    first, second = (both + DOUBT).log()
+    return (1.5 * (first + share * (second - first))).softmax(0)

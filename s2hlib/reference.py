@@ -114,7 +114,9 @@ class Reference:
         if cloth is None or cloth.kind != "plain" or unlike:
             return None
         if donor not in self._wrinkles:
-            height, width = (round(side * 460 / self.height) for side in self.regions.shape)
+            height, width = (
+                round(side * wrinkles.HEIGHT / self.height) for side in self.regions.shape
+            )
             shares = resize((self.regions == donor).astype(np.float32), (height, width))
             mask = shares > 0.5 * shares.max()
             self._wrinkles[donor] = wrinkles.lifted(resize(self.photo, mask.shape), mask)

@@ -14,6 +14,7 @@ from s2hlib.guided.face import Face
 from s2hlib.guided.hair import strands, wisps
 from s2hlib.guided.hands import fingers
 from s2hlib.guided.head import fit
+from s2hlib.guided.light import hems
 from s2hlib.guided.outlines import coverage
 from s2hlib.guided.partings import between_legs, under_arms, without_stains
 from s2hlib.guided.proportions import plausible
@@ -220,6 +221,32 @@ def test_a_thin_arm_does_not_turn_ashen():
     person = Reference(cv2.blur(photo, (3, 3)), regions)
     assert 127.5 * (person.colours[Region.ARM] + 1) == pytest.approx([130, 80, 50], abs=1)
     assert 127.5 * (person.cues[Region.ARM, 2] + 1) > 65  # the mean has taken in the backdrop
+
+
+@pytest.mark.parametrize("tone", [(96, 60, 42), (226, 184, 160)])
+def test_painted_arms_have_the_references_tone(model, tone):
+    layout = model.layout(DRAWINGS["gown"])
+    person = Reference(np.full((512, 256, 3), tone, np.uint8), layout.regions)
+    picture = model.guided.paint(layout, person, {}, {}, (512, 256), 0)
+    assert np.median(picture[layout.regions == Region.ARM], 0) == pytest.approx(tone, abs=8)
+
+
+def test_only_like_colours_need_a_hem():
+    regions = np.repeat(np.uint8([Region.TOP, Region.SKIRT]), 400).reshape(40, 20)
+    for skirt, needed in (((24, 22, 28), True), ((170, 40, 40), False)):
+        cloths = {Region.TOP: from_colour((20, 20, 20)), Region.SKIRT: from_colour(skirt)}
+        assert (
+            hems(
+                regions, dress(regions, dict.fromkeys(Region, cloths[Region.TOP]) | cloths, {})
+            ).any()
+            == needed
+        )
+
+
+def test_a_shadow_on_dark_cloth_is_not_pure_black():
+    assert (
+        exposed(np.full((1, 1, 3), 22, np.float32), np.full((1, 1, 3), 0.5, np.float32)).min() > 3
+    )
 
 
 def test_clasped_hands_are_parted():

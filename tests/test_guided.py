@@ -291,14 +291,26 @@ def test_two_legs_in_one_outline_are_parted():
     assert not between_legs(regions, none).any()
 
 
-def test_wrinkles_move_to_a_wider_garment_and_a_strap_does_not():
-    picture, mask = np.full((120, 100, 3), 120, np.uint8), np.zeros((120, 100), bool)
-    mask[10:110, 20:80], picture[:, 34:37], picture[:, 62:67] = True, 95, (200, 20, 20)
+def creased_cloth():
+    """A garment with a crease, a red strap and a button, at twice a layout's scale."""
+    picture, mask = np.full((240, 200, 3), 120, np.uint8), np.zeros((240, 200), bool)
+    mask[20:220, 40:160], picture[:, 68:74], picture[:, 124:134] = True, 95, (200, 20, 20)
+    cv2.circle(picture, (100, 120), 3, (95, 95, 95), -1)
+    return wrinkles.lifted(picture, mask)
+
+
+def test_wrinkles_move_to_a_wider_garment_and_a_strap_and_a_button_do_not():
     wider = np.zeros((200, 160), bool)
-    wider[20:180, 20:140] = True
-    light = wrinkles.laid(wrinkles.lifted(picture, mask), wider)[100]
-    assert light.argmin() == pytest.approx(51, abs=3) and light.min() < -0.1
-    assert np.abs(light[100:120]).max() < 0.02
+    wider[20:120, 20:100] = True
+    light = wrinkles.laid(creased_cloth(), wider)[70]
+    assert light.argmin() == pytest.approx(40, abs=2) and light.min() < -0.1
+    assert np.abs(light[55:90]).max() < 0.03
+
+
+def test_wrinkles_fade_where_they_would_be_stretched():
+    lifted = creased_cloth()
+    near, far = (wrinkles.fitting(lifted, np.ones(size, bool)) for size in ((100, 60), (400, 60)))
+    assert near.std() == lifted.std() and far.std() < 0.3 * lifted.std()
 
 
 def test_drawn_buttons_are_sewn_on_and_dots_are_not(model):

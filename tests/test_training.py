@@ -28,6 +28,7 @@ TINY = {
     "sketch-encoder": {"samples": "1", "layouts": "1", "painted": "1"},
     "layout": {"batch": "2", "mannequins": "2"},
     "renderer": {"photos": "1", "mannequins": "1", "judged": "1"},
+    "reader": {"batch": "2", "drawings": "3"},
     "retoucher": {"batch": "2"},
     "head-generator": {"photos": "2"},
     "head-polish": {"photos": "2"},

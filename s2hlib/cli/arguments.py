@@ -154,7 +154,7 @@ def parser() -> ArgumentParser:
     add = command(
         "evaluate", "measure the models", "a folder for the JSON (data/results)", "data/results"
     )
-    names = ("parser", "cuts", *COMPARISONS, "speed", *TUNING, *CLOTHNET)
+    names = ("parser", "reader", "cuts", *COMPARISONS, "speed", *TUNING, *CLOTHNET)
     add("name", nargs="?", choices=names, default="pairs")
     add("-n", "--count", type=int, help="pairs, or references for tuning and montage (8)")
     add("--split", choices=("test", "validation"), default="test")

@@ -18,7 +18,7 @@ def imagined(regions: Tensor, lines: Tensor) -> Tensor:
     roughness = uniform(regions, 0, 1) ** 2
     ink = simulate(regions, lines, roughness, 0 * roughness) > 0
     ink |= doodles(regions, 0.15 + 0.25 * roughness) | (inner(lines, regions) & chance(lines, 0.4))
-    drawn, fills = _penned(ink), _filled(regions) * chance(regions, 0.3)
+    drawn, fills = _penned(ink), filled(regions) * chance(regions, 0.3)
     reserved = (fills > 0.7) & (grow(regions == 0, 1) == 0) & chance(regions, 0.6)
     return torch.where(reserved, fills * ~ink, torch.maximum(drawn, fills))  # white lines in black
 
@@ -46,7 +46,7 @@ def _penned(ink: Tensor) -> Tensor:
     return torch.where(chance(ink, 0.5), pencil, line).clamp(0, 1)
 
 
-def _filled(regions: Tensor) -> Tensor:
+def filled(regions: Tensor) -> Tensor:
     """A flat tone on some regions, and sometimes solid shadows on the clothes."""
     draws = torch.rand(2, len(regions), len(Region), device=regions.device)
     tones = (draws[0] < 0.4) * (2 * draws[1]).clamp(max=1)

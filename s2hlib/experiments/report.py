@@ -19,6 +19,7 @@ from s2hlib.experiments import (
     outside,
     pairs,
     parser,
+    reading,
     rivals,
     speed,
     tuning,
@@ -130,6 +131,9 @@ EXPERIMENTS: dict[str, Experiment] = {
     "parser": Experiment(
         lambda r: {"photos": len(r.numbers), **parser.evaluate(r.model.parser, r.numbers)},
         ("split",),
+    ),
+    "reader": Experiment(
+        lambda r: reading.evaluate(r.model, r.numbers[: r.count]), ("split", "count")
     ),
     "cuts": Experiment(lambda r: cuts.evaluate(r.model, r.sheets)),
     "speed": Experiment(lambda r: speed.evaluate(r.model)),

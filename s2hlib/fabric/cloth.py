@@ -47,7 +47,9 @@ class Fabric:
         level = self._halvings[min(int(-math.log2(zoom)), len(self._halvings) - 1)]
         height, width = (max(1, round(side * zoom)) for side in self.tile.shape[:2])
         slight = zoom > 0.75  # averaging would blur as much as it does for a halving
-        return cv2.resize(level, (width, height), None, 0, 0, cv2.INTER_CUBIC if slight else cv2.INTER_AREA)
+        return cv2.resize(
+            level, (width, height), None, 0, 0, cv2.INTER_CUBIC if slight else cv2.INTER_AREA
+        )
 
     @cached_property
     def _halvings(self) -> list[np.ndarray]:

@@ -10,13 +10,15 @@ from typing import cast
 import cv2
 import numpy as np
 
-from s2hlib.fabric import Fabric
+from s2hlib.fabric import Fabric, wrinkles
 from s2hlib.frame import Size, resize
 from s2hlib.guided.buttons import sew
+from s2hlib.guided.complexion import BLUSH, toned
 from s2hlib.guided.exposure import SHEEN, blurred_within, crisp, exposed, on_cloth, thrice
 from s2hlib.guided.face import FEATURES
 from s2hlib.guided.hair import strands, wisps
 from s2hlib.guided.head import Fitted
+from s2hlib.guided.light import undrawn
 from s2hlib.guided.outlines import coverage
 from s2hlib.guided.shoes import shod
 from s2hlib.guided.textures import Box, draped, pores, sunglasses
@@ -24,13 +26,13 @@ from s2hlib.guided.wardrobe import Look
 from s2hlib.labels import SKIN, Region
 
 BROAD = 15  # pixels of layout: a change of light that is wider than this is no fold
-BLUSH = (0.84, 1.06, 1.17)  # red light travels furthest under skin, so its shadows are warm
 
 
 def composite(
     painted: np.ndarray,
     light: np.ndarray,
     regions: np.ndarray,
+    lines: np.ndarray,
     looks: Mapping[Region, Look],
     fitted: Fitted | None,
     buttons: Sequence[np.ndarray],
@@ -45,6 +47,7 @@ def composite(
     picture, (covered, stray) = np.zeros((*size, 3), np.float32), np.zeros((2, *size), np.float32)
     height = cv2.boundingRect((regions > 0).astype(np.uint8))[3]
     grey = np.log(cv2.cvtColor(painted, cv2.COLOR_RGB2GRAY) / 128 + SHEEN / 128)
+    painted, light = toned(painted, light, regions, looks)
     bare = (*SKIN, Region.GLASSES)
     masks = {region: regions == region for region in looks if region not in bare}
     masks[Region.FACE] = np.isin(regions, bare)  # skin has no seams
@@ -54,7 +57,8 @@ def composite(
         box, look = Box.around(mask, size), looks.get(region)
         alpha, logs = coverage(mask, box), _extended(light, mask, 0)
         if look and (look.fabric or look.thing):
-            pixels = _worn(look, logs + _extended(grey, mask), mask, box, height, seed + region)
+            logs += _extended(grey, mask)
+            pixels = _worn(look, logs, mask, undrawn(lines), box, height, seed + region)
         else:
             logs = box.enlarged(logs, cv2.INTER_CUBIC)
             if region == Region.HAIR:
@@ -100,9 +104,18 @@ def composite(
 
 
 def _worn(
-    look: Look, logs: np.ndarray, mask: np.ndarray, box: Box, height: int, seed: int
+    look: Look,
+    logs: np.ndarray,
+    mask: np.ndarray,
+    room: np.ndarray,
+    box: Box,
+    height: int,
+    seed: int,
 ) -> np.ndarray:
-    """Real cloth or a real shoe, float (*box.size, 3), under a light's logarithms (H, W)."""
+    """Real cloth or a real shoe, float (*box.size, 3), under a light's logarithms (H, W).
+
+    The cloth's own wrinkles show as far as there is `room` (H, W) for them.
+    """
     logs = logs - np.median(logs[mask])
     if look.thing:
         return exposed(shod(*look.thing, mask, box), thrice(box.enlarged(np.exp(logs))))
@@ -110,8 +123,11 @@ def _worn(
     form = blurred_within(logs[near], mask[near], BROAD)
     lit = np.zeros((*mask.shape, 3), np.float32)
     lit[near] = np.exp(on_cloth(crisp(logs[near]) - form, form, cloth))
+    lit = box.enlarged(lit, cv2.INTER_CUBIC)
+    if look.wrinkles is not None:
+        lit *= thrice(np.exp(box.enlarged(room) * wrinkles.laid(look.wrinkles, mask, box.enlarged)))
     pixels = draped(cloth, mask, np.exp(logs), box, height, look.scale, seed)
-    return exposed(pixels, box.enlarged(lit, cv2.INTER_CUBIC))
+    return exposed(pixels, lit)
 
 
 def _extended(values: np.ndarray, mask: np.ndarray, rim: int = 2) -> np.ndarray:

@@ -19,9 +19,10 @@ from s2hlib.labels import SKIN, STROKE_OF, Region, Stroke
 from s2hlib.strokes import borders, seamless
 
 # The retoucher paints both too. At full strength, they would make the figure look like clay.
-ROUND, UNDRAWN = 0.6, 0.4
-FURROW = 1.6  # the shade in a parting. Any deeper, and it would show as a line that nobody drew
-REAL = 0.6  # the strength of the reference's own wrinkles, where no fold is drawn
+ROUND, UNDRAWN = 0.45, 0.45
+ROUND_SKIN = 0.8  # the retoucher may change skin only a little
+REAL = 0.09  # a spread of the reference's own wrinkles that leaves no need for those by rule
+FURROW = 1.3  # the shade in a parting. Any deeper, and it would show as a line that nobody drew
 ALIKE = 12  # in Lab: two garments that are closer than this need a hem to part them
 BARE = np.isin(np.arange(len(Region)), SKIN)
 _GLOSS = {Region.HAIR: 0.2, Region.SHOE: 0.3, Region.BAG: 0.25, Region.BELT: 0.25}
@@ -46,7 +47,8 @@ def figure_light(
     held = upright * (0.3 * edges + np.where(skin, 0.5, 0.04) * drawn)
     stiffness = (4 * (regions == 0) + held + 0.25 * parting).astype(np.float32)
     shadows = relief.overlaps(regions)
-    light = ROUND * relief.roundness(stiffness, GLOSS[regions]) + shadows
+    light = relief.roundness(stiffness, GLOSS[regions])
+    light = np.where(skin, ROUND_SKIN * light, ROUND * light) + shadows
     creased = drawn | (thin(hems(regions, looks)) > 0)  # or black on black would show no border
     soft = np.where(skin, 0.22 + 0.4 * upright, 0.45)  # on skin, only a parting is a hard line
     light += relief.creases(creased, edges) * np.where(skin | (regions == Region.HAIR), soft, 1)
@@ -55,15 +57,13 @@ def figure_light(
     light -= FURROW * cv2.GaussianBlur(furrows, (0, 0), 4.5)
     light += fingers(regions, drawn) + anatomy(regions, drawn)
 
-    undrawn = 1 - (20 * cv2.blur(np.float32(drawn), (31, 31))).clip(0, 0.7)
-    ruled = np.log(folds(regions, seed)) * undrawn
+    ruled = np.log(folds(regions, seed)) * undrawn(lines[:, here])
     for region, look in looks.items():
         if region in SKIN or not (mask := regions == region).any():
             continue
-        real = np.zeros(1) if look.wrinkles is None else wrinkles.laid(look.wrinkles, mask)[mask]
         # A photo of white or black cloth may show no wrinkles at all.
-        light[mask] += UNDRAWN * ruled[mask] * max(0.35, 1 - real.std() / wrinkles.DEEPEST)
-        light[mask] += REAL * real * undrawn[mask]
+        real = 0 if look.wrinkles is None else wrinkles.fitting(look.wrinkles, mask).std()
+        light[mask] += UNDRAWN * ruled[mask] * max(0.3, 1 - real / REAL)
         light[mask] -= light[mask].mean()
     if skin.any():
         light[skin] -= np.quantile(light[skin], 0.55)
@@ -71,6 +71,11 @@ def figure_light(
     hair = cv2.GaussianBlur(np.float32(regions == Region.HAIR), (0, 0), 1.5)
     whole[:, here] = np.where(face, 0.25 * shadows.clip(max=0) - 0.5 * hair, light)
     return whole
+
+
+def undrawn(lines: np.ndarray) -> np.ndarray:
+    """A weight (H, W) for folds that nobody drew. It falls near strokes, so that those show."""
+    return 1 - (13 * cv2.blur(np.float32(lines), (25, 25))).clip(0, 0.8)
 
 
 def hems(regions: np.ndarray, looks: Mapping[Region, Look]) -> np.ndarray:

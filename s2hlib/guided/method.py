@@ -67,7 +67,9 @@ class GuidedMethod:
         with ThreadPoolExecutor(1) as beside:  # small networks leave a core idle half of the time
             light = beside.submit(figure_light, regions, lines, looks, seed)
             painted = shade(networks, regions, lines, looks, fitted, seed)
-        return composite(painted, light.result(), regions, looks, fitted, buttons, size, seed)
+        return composite(
+            painted, light.result(), regions, lines, looks, fitted, buttons, size, seed
+        )
 
     def fitted_face(
         self,

@@ -8,7 +8,7 @@ import torch
 from torch import Tensor
 
 from s2hlib import renderer, retoucher
-from s2hlib.device import device_of, one_hot, to_tensor
+from s2hlib.device import constant, device_of, one_hot, to_tensor
 from s2hlib.guided.exposure import blurred_within, thrice
 from s2hlib.guided.face import FEATURES
 from s2hlib.guided.head import Fitted
@@ -25,6 +25,7 @@ _LIMITS = dict.fromkeys(SKIN, 0.12) | {Region.TORSO_SKIN: 0.05, Region.SHOE: 0.2
 LIMITS = np.array([_LIMITS.get(region, 0.75) for region in Region], np.float32)
 # By a cloth's level, how firm a drawn fold has to be to show; see `retoucher.relief`.
 FIRMNESS = ((30, 110, 220), (0.85, 0.6, 0.4))
+DAYLIGHT = (0.8, -0.2)  # see `renderer.lighting`. Darker rims would make cushions of the limbs
 CALM = 0.05  # off each contrast cue: in photos, part of the contrast is grain and blotches
 
 
@@ -47,7 +48,8 @@ def shade(
         for array in (regions, colours, np.float32(known[None]))
     )
     masks = one_hot(labels, len(Region))
-    smooth = renderer.render(networks[0], masks, cues, 0 * given, to_tensor(photo, device), given)
+    face, lamp = to_tensor(photo, device), constant(DAYLIGHT, device)
+    smooth = renderer.render(networks[0], masks, cues, 0 * given, face, given, lamp)
     picture = np.ascontiguousarray(smooth[0].permute(1, 2, 0).cpu().numpy()) - BLACK
 
     here = figure_columns(regions)
@@ -55,19 +57,7 @@ def shade(
     figure = regions[:, here].copy()
     steps = _steps(figure, lines[:, here], looks, device)
     picture[:, here] *= thrice(_detail(networks[1], grey, masks, colours, figure, steps, seed))
-    _restore_tone(picture[:, here], figure, colours[:, :3] - BLACK)
     return (127.5 * (picture + BLACK + 1)).clip(0, 255)
-
-
-def _restore_tone(picture: np.ndarray, regions: np.ndarray, colours: np.ndarray) -> None:
-    """Give the limbs and the torso the skin colours (18, 3) that shading has shifted."""
-    gains = np.zeros((*regions.shape, 4), np.float32)
-    for skin in ((Region.ARM, Region.LEG), (Region.TORSO_SKIN,)):
-        if (part := np.isin(regions, skin)).any():
-            gains[part] = *colours[regions[part]].mean(0) / picture[part].mean(0), 1
-    bare = gains[..., 3] > 0
-    near = cv2.blur(gains, (15, 15))[bare]  # or a bare shoulder would show a seam
-    picture[bare] *= near[:, :3] / near[:, 3:]
 
 
 def _steps(

@@ -77,7 +77,7 @@ def draped(
     tube = cv2.GaussianBlur(mask.astype(np.float32), (0, 0), 9, sigmaY=3)
     sides = cv2.Sobel(cv2.GaussianBlur(mask.astype(np.float32), (0, 0), 4), -1, 1, 0) / 8
     folds = cv2.GaussianBlur(light.clip(0.5, 1.3) - 1, (0, 0), 1.5)
-    down, across = -6 * tube - 8 * folds, -30 * sides + 4 * folds
+    down, across = -6 * tube - 6.5 * folds, -30 * sides + 4 * folds
     y, x = np.indices(box.size, np.float32) + slack
     y, x = y + box.zoom * box.enlarged(down), x + box.zoom * box.enlarged(across)
     return cv2.remap(flat, x, y, cv2.INTER_CUBIC)

@@ -22,8 +22,8 @@ CLOTH = (*GARMENTS, Region.SCARF)
 SMOOTH_SKIN = 0.4  # the contrast cue of a bare limb
 # How far a limb's logarithms stray from the face's, in hue and level, if it wears nothing.
 UNCOVERED = (0.25, 0.5)
-ROUNDED = 0.9  # a limb's mean over the median of its middle, since its sides are in shade
-LUSTRE = 0.06  # and what even the darkest skin mirrors there
+# In photos, the sky lights these less than it does a face and forearms.
+SHADED = {Region.LEG: 0.89, Region.TORSO_SKIN: 0.91}
 SHIRTS = ((226, 223, 216), (44, 42, 46))  # under a dark jacket, and under a pale one
 TIGHTS = (40, 35, 38)  # for someone who wears neither those nor trousers
 LEATHERS = ((40, 32, 30), (104, 62, 40))  # for someone who has no bag or belt
@@ -65,7 +65,7 @@ def look_from(source: Reference | Fabric, region: Region) -> Look:
     if region == Region.LEGWEAR and not (source.has(region) or source.has(Region.TROUSERS)):
         return _coloured(TIGHTS)
     woven = region in CLOTH or (region in (Region.HAT, Region.BAG) and source.has(region))
-    wrinkles = source.wrinkles(region) if region in GARMENTS else None
+    wrinkles = source.wrinkles(region) if woven and region != Region.SCARF else None
     return Look(source.cues[region], source.fabric(region) if woven else None, wrinkles=wrinkles)
 
 
@@ -95,7 +95,7 @@ def _skin(person: Reference, region: Region) -> np.ndarray:
     tone = np.average(parts, 0, bare * [1, 1.3, 1.3])
     if region == Region.TORSO_SKIN:
         tone = (face + tone) / 2
-    return np.append(ROUNDED * tone + LUSTRE - 1, SMOOTH_SKIN)
+    return np.append(SHADED.get(region, 0.97) * tone - 1, SMOOTH_SKIN)
 
 
 def _shirt(regions: np.ndarray, sources: Mapping[Region, Reference | Fabric]) -> Fabric | None:
