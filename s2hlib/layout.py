@@ -27,7 +27,7 @@ from s2hlib.maps import (
     region_image,
 )
 from s2hlib.nets.unet import UNet, UNetConfig
-from s2hlib.outfits import one_outfit, without_half_jacket, without_patches
+from s2hlib.outfits import one_outfit, with_short_sleeves, without_half_jacket, without_patches
 from s2hlib.reader import Reader, with_opinion
 from s2hlib.strokes import inner
 
@@ -98,7 +98,8 @@ def lay_out(network: UNet, strokes: np.ndarray, opinion: Tensor | None = None) -
     regions = snap(
         np.stack([cv2.resize(plane, strokes.shape[::-1]) for plane in possible]), strokes
     )
-    return joined(with_straps(without_patches(without_half_jacket(regions)), strokes))
+    regions = without_patches(without_half_jacket(with_short_sleeves(regions, strokes)))
+    return joined(with_straps(regions, strokes))
 
 
 def as_coloured(belief: np.ndarray, strokes: np.ndarray) -> np.ndarray:

@@ -5,7 +5,7 @@ from collections.abc import Iterable
 import numpy as np
 from scipy import ndimage
 
-from s2hlib.labels import GARMENTS, Region, region_named
+from s2hlib.labels import GARMENTS, Region, Stroke, region_named
 
 _BASICS = (
     (Region.DRESS,),
@@ -20,6 +20,7 @@ OUTFITS = np.array(
 # In log-likelihood per pixel. A stray sleeve makes no jacket, and few wear a dress over trousers.
 COSTS = 0.1 * OUTFITS.sum(1) + 0.25 * np.repeat([0, 0, 0, 1], 2)
 CLOTHES = (*GARMENTS, Region.LEGWEAR, Region.SCARF, Region.BAG)
+ELBOW = 0.32  # of the way down a figure: an elbow is never so high
 PATCH = 0.015  # of the figure
 
 
@@ -56,6 +57,20 @@ def without_half_jacket(regions: np.ndarray) -> np.ndarray:
     middle = np.median(np.nonzero(outer | (regions == inner))[1])
     left = (np.nonzero(outer)[1] < middle).mean()
     return regions if 0.15 < left < 0.85 else np.where(outer, np.uint8(inner), regions)
+
+
+def with_short_sleeves(regions: np.ndarray, strokes: np.ndarray) -> np.ndarray:
+    """A plain stroke right across an upper arm ends a sleeve, however tight that is."""
+    rows, regions = np.flatnonzero(regions.any(1)), regions.copy()
+    pieces, _ = ndimage.label((regions == Region.ARM) & (strokes != Stroke.PLAIN))
+    for index, (down, _) in enumerate(ndimage.find_objects(pieces), 1):
+        if down.stop < rows[0] + ELBOW * len(rows) and (piece := pieces == index).sum() > 100:
+            near = ndimage.binary_dilation(piece, iterations=4)
+            worn = regions[near & np.isin(regions, (Region.TOP, Region.DRESS))]
+            lower = ((pieces > index) & near)[(down.start + down.stop) // 2 :]
+            if worn.size and lower.sum() > 8:
+                regions[near & (piece | (pieces == 0)) & (regions == Region.ARM)] = worn[0]
+    return regions
 
 
 def without_patches(regions: np.ndarray) -> np.ndarray:

@@ -10,6 +10,7 @@ from s2hlib.drawing import read_drawing
 from s2hlib.labels import STROKE_OF, Region, Stroke
 from s2hlib.layout import lay_out
 from s2hlib.nets.dino import Dino
+from s2hlib.outfits import with_short_sleeves
 from s2hlib.samples import DRAWINGS
 
 
@@ -59,3 +60,17 @@ def test_the_reader_helps_on_shaded_drawings(model):
                 found = STROKE_OF[lay_out(model.layout_network, drawing.strokes, opinion)]
                 right[index] += (found == wanted)[wanted > 0].mean()
     assert right[1] > right[0]
+
+
+def test_both_tight_sleeves_of_a_pencil_dress_are_cloth(model):
+    regions = model.layout(DRAWINGS["pencil-dress"]).regions
+    tops = [np.nonzero(half == Region.ARM)[0].min() for half in np.hsplit(regions, 2)]
+    assert min(tops) > np.nonzero(regions == Region.DRESS)[0].min() + 15
+
+
+@pytest.mark.parametrize(("row", "found"), [(110, Region.TOP), (150, Region.ARM)])
+def test_a_line_across_an_arm_ends_a_sleeve_only_above_the_elbow(row, found):
+    regions, strokes = np.zeros((2, 400, 100), np.uint8)
+    regions[:, 40:], regions[70:200, 20:40] = Region.TOP, Region.ARM
+    strokes[row : row + 2, 20:40] = Stroke.PLAIN
+    assert with_short_sleeves(regions, strokes)[[90, 180], 30].tolist() == [found, Region.ARM]

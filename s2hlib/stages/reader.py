@@ -43,11 +43,11 @@ class ReaderStage(Stage):
         self.phases = [Phase(Muon(self.head.parameters(), config.rate), self.loss)]
 
     def draw(self) -> Batch:
+        """None is mirrored: a patch's features say on which of its sides a line runs."""
         chosen = torch.randint(len(self.examples), (self.config.batch,)).tolist()
         dense = [[t.to_dense() for t in self.examples[index]] for index in chosen]
-        mirrored = [[t.flip(1) if i % 2 else t for t in each] for i, each in enumerate(dense)]
         features, ink, regions = (
-            torch.stack(each).to(self.device) for each in zip(*mirrored, strict=True)
+            torch.stack(each).to(self.device) for each in zip(*dense, strict=True)
         )
         features = features.permute(0, 3, 1, 2).float()
         return {"features": features, "ink": ink, "regions": regions}
@@ -105,6 +105,6 @@ def _figure(number: int) -> Figure:
     head, outfit = figure.head, figure.outfit
     if rng.random() < 0.17:
         head = replace(head, hat=rng.choice(["toque", "brimmed"]))
-    if rng.random() < 0.2:
+    if rng.random() < 0.12:
         outfit = replace(outfit, top=replace(outfit.top, sleeve=None), coat=None)
     return Figure(replace(figure.body, jointed=rng.random() < 0.35), figure.pose, head, outfit)
