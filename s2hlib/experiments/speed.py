@@ -48,6 +48,8 @@ def evaluate(model: Sketch2Human) -> dict[str, Any]:
         rounds.append([*redraws, seconds(lambda: textbook.synthesis(generator, codes).cpu())])
     names, table = [f"redraw, {method}" for method in METHODS], np.array(rounds)
     times |= dict(zip([*names, "textbook generator"], np.median(table, 0).tolist(), strict=True))
+    pencil = [name.startswith("pencil") for name in DRAWINGS]  # these take the reader too
+    times["redraw, guided, pencil"] = float(np.median(table[pencil, METHODS.index("guided")]))
     shares = np.median(table[:, :-1] / table[:, -1:], 0).tolist()
     return {
         "device": str(model.models.device),
