@@ -193,9 +193,8 @@ def _without_specks(regions: np.ndarray, clearance: np.ndarray) -> np.ndarray:
     links[::2, 1::2] = regions[:, 1:] == regions[:, :-1]
     islands = cv2.connectedComponents(links, connectivity=4)[1][::2, ::2]
     areas, rim = np.bincount(islands.ravel()), (regions == 0) & (cv2.dilate(regions, _CROSS) > 0)
-    torn = (
-        np.bincount(islands[rim], (clearance[rim] > 1.5) - 0.2, len(areas)) > 0
-    )  # a fifth undrawn
+    undrawn = clearance[rim] > 1.5
+    torn = np.bincount(islands[rim], undrawn - 0.2, len(areas)) > 0  # along a fifth of the rim
     hole = np.where(torn, TEAR, PINHOLE)
     small = np.where(regions > 0, (areas < SPECK).take(islands), (areas < hole).take(islands))
     filled = _spread((regions + 1) * ~small, small)

@@ -20,6 +20,7 @@ from s2hlib.ink import (
     points_of,
     shrink,
     square,
+    strongest,
 )
 
 SIZE: Size = (512, 256)
@@ -84,8 +85,7 @@ def find_figure(picture: np.ndarray, name: str) -> Drawing:
 
 def _shades(ink: Ink, frame: Frame) -> np.ndarray:
     """The darkness of the marks and of their soft edges, in a frame on a zoomed copy of the ink."""
-    red, green, blue = cv2.split(ink.absorbed)
-    darkness = cv2.max(cv2.max(red, green), blue) * cv2.dilate(ink.mask, square(3))
+    darkness = strongest(ink.absorbed) * cv2.dilate(ink.mask, square(3))
     return frame.scaled(darkness.shape).crop(darkness, SIZE, 0)
 
 
@@ -252,8 +252,7 @@ def _seams(absorbed: np.ndarray, filled: np.ndarray, pen: float) -> np.ndarray:
     smooth = cv2.blur(absorbed, (3, 3))
     fills = cv2.morphologyEx(smooth, cv2.MORPH_OPEN, square(pen))
     steps = cv2.morphologyEx(fills, cv2.MORPH_GRADIENT, square(5))
-    red, green, blue = cv2.split(cv2.max(cv2.subtract(smooth, fills), steps))
-    change = cv2.max(cv2.max(red, green), blue)
+    change = strongest(cv2.max(cv2.subtract(smooth, fills), steps))
     # From 400000 to 800000 is a step of 64. In crayon, a seam must also stand out from the grain.
     return change > 48 + 3 * np.median(change[filled][::7])
 

@@ -20,6 +20,15 @@ def sobel(picture: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     return cv2.Sobel(smooth, cv2.CV_16S, 1, 0), cv2.Sobel(smooth, cv2.CV_16S, 0, 1)
 
 
+def doubled_slopes(smooth: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """A map's squared gradient at twice its angle, as sine and cosine parts (H, W).
+
+    The two slopes of a line cancel when they are averaged. These do not.
+    """
+    down, across = cv2.Sobel(smooth, -1, 0, 1), cv2.Sobel(smooth, -1, 1, 0)
+    return 2 * down * across, across**2 - down**2
+
+
 def simplify(dx: np.ndarray, dy: np.ndarray) -> np.ndarray:
     """Gradients to strokes: keep the crest of each edge, and tidy up."""
     return tidied(cv2.Canny(dx, dy, 24, 56, L2gradient=True))

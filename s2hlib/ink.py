@@ -28,6 +28,12 @@ def square(side: float) -> np.ndarray:
     return np.ones((int(side) | 1,) * 2, np.uint8)
 
 
+def strongest(channels: np.ndarray) -> np.ndarray:
+    """The largest of three channels (H, W, 3), several times faster than NumPy finds it."""
+    red, green, blue = cv2.split(channels)
+    return cv2.max(cv2.max(red, green), blue)
+
+
 def points_of(mask: np.ndarray) -> Points:
     """`np.nonzero`, several times faster."""
     return np.divmod(np.flatnonzero(mask > 0), mask.shape[1])
@@ -71,8 +77,7 @@ def find_ink(picture: np.ndarray) -> Ink:
     """Separate the ink from the paper in a dark-on-light picture (H, W, 3)."""
     paper = _paper(picture)
     absorbed = cv2.divide(cv2.subtract(paper, picture), paper, scale=255)  # 0 where paper is 0
-    red, green, blue = cv2.split(absorbed)
-    darkness = cv2.max(cv2.max(red, green), blue)
+    darkness = strongest(absorbed)
     # The lighter half of any drawing is paper: its spread is the grain that ink must clear.
     sample = darkness[::5, ::5][paper[::5, ::5, 1] > 0]
     low, middle = np.percentile(sample, (10, 40)) if sample.size else (0, 0)

@@ -99,6 +99,11 @@ STAND_INS: dict[Region, tuple[Region, ...]] = {
 }
 
 
+def is_coloured(strokes: np.ndarray) -> np.ndarray:
+    """Where a sketch (H, W) has a stroke that carries a label."""
+    return (strokes != Stroke.PAPER) & (strokes != Stroke.PLAIN)
+
+
 def name_of(label: Region | Stroke) -> str:
     """The name that users see and type: `torso-skin`."""
     return label.name.lower().replace("_", "-")

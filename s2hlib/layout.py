@@ -67,9 +67,8 @@ def read_layout(network: UNet, source: images.Source, reader: Reader | None = No
 def _drawn(network: UNet, picture: np.ndarray, name: str, reader: Reader | None = None) -> Layout:
     drawing = find_figure(picture, name)
     plain = np.mean(drawing.strokes[drawing.strokes > 0] == Stroke.PLAIN) > 0.5
-    regions = lay_out(
-        network, drawing.strokes, reader(drawing.shades) if reader and plain else None
-    )
+    opinion = reader(drawing.shades) if reader and plain else None
+    regions = lay_out(network, drawing.strokes, opinion)
     if np.count_nonzero(regions) < 0.01 * regions.size:
         raise InputError(f"{name}: no figure in the sketch; draw the outline of a whole person")
     lines = inner(torch.as_tensor(drawing.strokes > 0)[None], torch.as_tensor(regions)[None])

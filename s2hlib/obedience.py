@@ -7,7 +7,7 @@ turn a hood into hair, or a sleeve into an arm, against what was plainly drawn.
 import cv2
 import numpy as np
 
-from s2hlib.labels import STROKE_OF, Stroke
+from s2hlib.labels import STROKE_OF, Stroke, is_coloured
 
 LEAST = 40  # pixels of stroke; fewer are a slip of the pen
 _REACH = np.ones((5, 5), np.uint8)  # across a stroke
@@ -19,7 +19,7 @@ def obeyed(regions: np.ndarray, cells: np.ndarray, strokes: np.ndarray) -> np.nd
 
     A piece is the part of a cell that has one label. `cells` (H, W) is 0 on the strokes.
     """
-    coloured = (strokes != Stroke.PAPER) & (strokes != Stroke.PLAIN)
+    coloured = is_coloured(strokes)
     if not coloured.any():
         return regions
     keys = (cells * len(Stroke) + STROKE_OF.take(regions)) * (cells > 0)

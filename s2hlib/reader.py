@@ -15,7 +15,7 @@ import torch.nn.functional as F
 from torch import Tensor, nn
 
 from s2hlib.device import device_of, ink_on_paper
-from s2hlib.labels import Region, Stroke
+from s2hlib.labels import Region, is_coloured
 from s2hlib.nets.blocks import conv, scale_to
 from s2hlib.nets.dino import PATCH, Dino
 from s2hlib.nets.unet import UNet, UNetConfig
@@ -77,7 +77,7 @@ def with_opinion(belief: Tensor, logits: Tensor, strokes: np.ndarray) -> Tensor:
 
     The reader sees no colour, so it has no say near coloured strokes.
     """
-    coloured = ((strokes != Stroke.PAPER) & (strokes != Stroke.PLAIN))[::2, ::2].astype(np.float32)
+    coloured = is_coloured(strokes[::2, ::2]).astype(np.float32)
     say = torch.as_tensor(1 - 100 * cv2.GaussianBlur(coloured, (0, 0), 10)).to(belief).relu()
     both = torch.stack([belief, scale_to(logits, belief.shape[1:])[0].softmax(0)])
     paper = pooled(torch.stack([both[:, 0], 1 - both[:, 0]], 1), OUTLINE * say)

@@ -46,10 +46,8 @@ class Fabric:
         """The tile averaged down, from the smallest of its halvings that is large enough."""
         level = self._halvings[min(int(-math.log2(zoom)), len(self._halvings) - 1)]
         height, width = (max(1, round(side * zoom)) for side in self.tile.shape[:2])
-        slight = zoom > 0.75  # averaging would blur as much as it does for a halving
-        return cv2.resize(
-            level, (width, height), None, 0, 0, cv2.INTER_CUBIC if slight else cv2.INTER_AREA
-        )
+        method = cv2.INTER_CUBIC if zoom > 0.75 else cv2.INTER_AREA  # averaging a little blurs much
+        return cv2.resize(level, (width, height), interpolation=method)
 
     @cached_property
     def _halvings(self) -> list[np.ndarray]:

@@ -9,6 +9,7 @@ from collections.abc import Callable
 import cv2
 import numpy as np
 
+from s2hlib.edges import doubled_slopes
 from s2hlib.fabric import colour
 
 HEIGHT = 920  # of the person from whom wrinkles are lifted: twice a layout's
@@ -58,10 +59,8 @@ def fitting(wrinkles: np.ndarray, mask: np.ndarray) -> np.ndarray:
 
 def _streakiness(detail: np.ndarray) -> np.ndarray:
     """A weight (H, W): 1 where edges run side by side, as in folds, and 0 round a button."""
-    smooth = cv2.GaussianBlur(detail, (0, 0), 1.2)
-    down, across = cv2.Sobel(smooth, -1, 0, 1), cv2.Sobel(smooth, -1, 1, 0)
-    products = 2 * down * across, across**2 - down**2, across**2 + down**2
-    sine, cosine, total = (cv2.GaussianBlur(x, (0, 0), 5) for x in products)
+    slopes = doubled_slopes(cv2.GaussianBlur(detail, (0, 0), 1.2))
+    sine, cosine, total = (cv2.GaussianBlur(x, (0, 0), 5) for x in (*slopes, np.hypot(*slopes)))
     return np.clip(2.5 * np.hypot(sine, cosine) / (total + 1e-4) - 0.5, 0, 1)
 
 

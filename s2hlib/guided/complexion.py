@@ -27,7 +27,7 @@ def toned(
     for skin in (Region.ARM, Region.LEG, Region.TORSO_SKIN):
         if not (part := regions == skin).any():
             continue
-        tone = 127.5 * (looks[skin].cue[:3] + 1)
+        tone = looks[skin].colour
         broad = blurred_within(levels, part, 3)[part] - np.median(levels[part])
         lustre, fill = np.interp(tone.mean(), *LUSTRE), FILL * (skin == Region.LEG)
         logs[part] += (lustre * (broad > 0) - fill) * broad

@@ -48,7 +48,7 @@ def composite(
     height = cv2.boundingRect((regions > 0).astype(np.uint8))[3]
     grey = np.log(cv2.cvtColor(painted, cv2.COLOR_RGB2GRAY) / 128 + SHEEN / 128)
     painted, light = toned(painted, light, regions, looks)
-    bare = (*SKIN, Region.GLASSES)
+    bare, room = (*SKIN, Region.GLASSES), undrawn(lines)
     masks = {region: regions == region for region in looks if region not in bare}
     masks[Region.FACE] = np.isin(regions, bare)  # skin has no seams
 
@@ -58,7 +58,7 @@ def composite(
         alpha, logs = coverage(mask, box), _extended(light, mask, 0)
         if look and (look.fabric or look.thing):
             logs += _extended(grey, mask)
-            pixels = _worn(look, logs, mask, undrawn(lines), box, height, seed + region)
+            pixels = _worn(look, logs, mask, room, box, height, seed + region)
         else:
             logs = box.enlarged(logs, cv2.INTER_CUBIC)
             if region == Region.HAIR:
@@ -94,8 +94,9 @@ def composite(
     glasses = regions == Region.GLASSES
     if glasses.any() and not (fitted and (fitted.face.regions == Region.GLASSES).any()):
         box = Box.around(glasses, size)
-        tint = 127.5 * (looks[Region.GLASSES].cue[:3] + 1)
-        picture[box.here] = sunglasses(picture[box.here], glasses, tint, box)
+        picture[box.here] = sunglasses(
+            picture[box.here], glasses, looks[Region.GLASSES].colour, box
+        )
     outline = np.minimum(coverage(regions > 0, whole), 1000 * covered[whole.here])
     outline = thrice(np.maximum(outline, stray[whole.here]))
     page = np.full((*size, 3), 255, np.uint8)

@@ -30,7 +30,11 @@ GLOSS = np.array([_GLOSS.get(region, 0.09 * (region in SKIN)) for region in Regi
 
 
 def figure_light(
-    regions: np.ndarray, lines: np.ndarray, looks: Mapping[Region, Look], seed: int
+    regions: np.ndarray,
+    lines: np.ndarray,
+    hemmed: np.ndarray,
+    looks: Mapping[Region, Look],
+    seed: int,
 ) -> np.ndarray:
     """Logarithms of brightness (H, W). Each region's are about 0, so that it keeps its colour."""
     whole, here = np.zeros(regions.shape, np.float32), figure_columns(regions)
@@ -49,7 +53,7 @@ def figure_light(
     shadows = relief.overlaps(regions)
     light = relief.roundness(stiffness, GLOSS[regions])
     light = np.where(skin, ROUND_SKIN * light, ROUND * light) + shadows
-    creased = drawn | (thin(hems(regions, looks)) > 0)  # or black on black would show no border
+    creased = drawn | (thin(hemmed[:, here]) > 0)  # or black on black would show no border
     soft = np.where(skin, 0.22 + 0.4 * upright, 0.45)  # on skin, only a parting is a hard line
     light += relief.creases(creased, edges) * np.where(skin | (regions == Region.HAIR), soft, 1)
     light += relief.overhangs(regions)
@@ -85,7 +89,7 @@ def hems(regions: np.ndarray, looks: Mapping[Region, Look]) -> np.ndarray:
     """
     colours, square = np.zeros((len(Region), 3), np.float32), np.ones((3, 3), np.uint8)
     for region, look in looks.items():
-        colours[region] = look.fabric.colour if look.fabric else 127.5 * (look.cue[:3] + 1)
+        colours[region] = look.colour
     lab = colour.to_lab(colours)
     alike = np.linalg.norm(lab[:, None] - lab, axis=2) < ALIKE
     cloth = cv2.erode(np.uint8(STROKE_OF[regions] == Stroke.GARMENT), square) > 0

@@ -13,7 +13,7 @@ from s2hlib.frame import Size
 from s2hlib.guided import face, head, wardrobe
 from s2hlib.guided.buttons import find_buttons
 from s2hlib.guided.composite import composite
-from s2hlib.guided.light import figure_light
+from s2hlib.guided.light import figure_light, hems
 from s2hlib.guided.partings import without_stains
 from s2hlib.guided.shading import shade
 from s2hlib.guided.strangers import stranger
@@ -64,9 +64,10 @@ class GuidedMethod:
 
         networks, buttons = (self.renderer, self.retoucher), find_buttons(regions, layout.lines)
         lines = without_stains(regions, layout.lines & ~np.any(buttons, 0))
+        hemmed = hems(regions, looks)
         with ThreadPoolExecutor(1) as beside:  # small networks leave a core idle half of the time
-            light = beside.submit(figure_light, regions, lines, looks, seed)
-            painted = shade(networks, regions, lines, looks, fitted, seed)
+            light = beside.submit(figure_light, regions, lines, hemmed, looks, seed)
+            painted = shade(networks, regions, lines, hemmed, looks, fitted, seed)
         return composite(
             painted, light.result(), regions, lines, looks, fitted, buttons, size, seed
         )

@@ -9,6 +9,7 @@ from itertools import product
 import cv2
 import numpy as np
 
+from s2hlib.edges import doubled_slopes
 from s2hlib.labels import Region
 
 LIT = (-0.55, -0.83)  # towards the light
@@ -52,10 +53,9 @@ def roundness(stiffness: np.ndarray, gloss: np.ndarray | float) -> np.ndarray:
 
 def normals(lines: np.ndarray) -> np.ndarray:
     """Directions (2, H, W) that cross the nearest line towards the light."""
-    smooth = cv2.GaussianBlur(lines, (0, 0), 1)
-    down, across = cv2.Sobel(smooth, -1, 0, 1), cv2.Sobel(smooth, -1, 1, 0)
-    # A line's two slopes cancel when averaged, so average their doubled angles.
-    sine, cosine = (cv2.blur(x, (11, 11)) for x in (2 * down * across, across**2 - down**2))
+    sine, cosine = (
+        cv2.blur(x, (11, 11)) for x in doubled_slopes(cv2.GaussianBlur(lines, (0, 0), 1))
+    )
     angle = np.arctan2(sine, cosine) / 2
     normal = np.stack([np.sin(angle), np.cos(angle)])
     return normal * np.sign(LIT[0] * normal[0] + LIT[1] * normal[1])

@@ -12,7 +12,7 @@ from s2hlib.device import constant, device_of, one_hot, to_tensor
 from s2hlib.guided.exposure import blurred_within, thrice
 from s2hlib.guided.face import FEATURES
 from s2hlib.guided.head import Fitted
-from s2hlib.guided.light import BARE, figure_columns, hems
+from s2hlib.guided.light import BARE, figure_columns
 from s2hlib.guided.relief import lit_sides
 from s2hlib.guided.wardrobe import Look
 from s2hlib.labels import SKIN, Region
@@ -34,6 +34,7 @@ def shade(
     networks: tuple[UNet, UNet],
     regions: np.ndarray,
     lines: np.ndarray,
+    hems: np.ndarray,
     looks: Mapping[Region, Look],
     fitted: Fitted | None,
     seed: int,
@@ -55,13 +56,17 @@ def shade(
     here = figure_columns(regions)
     masks, grey = masks[..., here], smooth[..., here].mean(1, True)
     figure = regions[:, here].copy()
-    steps = _steps(figure, lines[:, here], looks, device)
+    steps = _steps(figure, lines[:, here], hems[:, here], looks, device)
     picture[:, here] *= thrice(_detail(networks[1], grey, masks, colours, figure, steps, seed))
     return (127.5 * (picture + BLACK + 1)).clip(0, 255)
 
 
 def _steps(
-    regions: np.ndarray, lines: np.ndarray, looks: Mapping[Region, Look], device: torch.device
+    regions: np.ndarray,
+    lines: np.ndarray,
+    hems: np.ndarray,
+    looks: Mapping[Region, Look],
+    device: torch.device,
 ) -> Tensor:
     """Hems and drawn folds as the retoucher takes them.
 
@@ -73,7 +78,7 @@ def _steps(
             firmness[region] = np.interp(np.mean(cloth.colour) * (cloth.kind == "plain"), *FIRMNESS)
     legs = regions == Region.LEG
     drawn = lines & (legs | ~BARE[regions]) & (regions != Region.GLASSES)
-    ink = (hems(regions, looks) | drawn).astype(np.float32)
+    ink = (hems | drawn).astype(np.float32)
     sides = lit_sides(ink)
     maps = ink[None], sides * firmness[regions] * np.where(legs, np.square(sides[1] ** 2), 1)
     return retoucher.relief(*(torch.as_tensor(each, device=device)[None] for each in maps))

@@ -40,6 +40,11 @@ class Look:
     thing: tuple[np.ndarray, np.ndarray] | None = None  # or a photo, and a shoe's mask in it
     wrinkles: np.ndarray | None = None  # a photographed garment's own
 
+    @property
+    def colour(self) -> np.ndarray:
+        """Its RGB (3,), in [0, 255]."""
+        return np.array(self.fabric.colour) if self.fabric else 127.5 * (self.cue[:3] + 1)
+
 
 def colour_named(source: Wearable) -> tuple[int, int, int] | None:
     """The RGB value of text such as `navy` or `#aa3355`, unless a file has that name."""
