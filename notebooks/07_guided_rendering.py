@@ -39,14 +39,15 @@ from s2hlib.fabric import from_colour, from_photo, from_swatch, wrinkles
 from s2hlib.fabric.light import lit_by_hue
 from s2hlib.fabric.sample import Sample
 from s2hlib.frame import Frame
-from s2hlib.guided import face, hair, hands, head, relief, skin
+from s2hlib.guided import complexion, face, hair, hands, head, relief, skin
 from s2hlib.guided.exposure import exposed, on_cloth
 from s2hlib.guided.folds import folds
 from s2hlib.guided.method import GuidedMethod
 from s2hlib.guided.outlines import coverage
 from s2hlib.guided.proportions import WIDEST_FACE, plausible
 from s2hlib.guided.textures import Box
-from s2hlib.labels import REGION_COLOURS, STAND_INS, STROKE_COLOURS, Region, Stroke, name_of
+from s2hlib.guided.wardrobe import look_from
+from s2hlib.labels import REGION_COLOURS, SKIN, STAND_INS, STROKE_COLOURS, Region, Stroke, name_of
 from s2hlib.layout import Layout, lay_out
 from s2hlib.losses import edge_loss
 from s2hlib.nets.unet import UNet
@@ -461,15 +462,16 @@ show([np.uint8(255 * (0.6 + each).clip(0, 1)) for each in (lifted, laid)], heigh
 # For a real fabric, the renderer is asked to paint plain grey cloth, and we keep only its light:
 #
 # $$\ell = \frac{(Y + \sigma)\, e^L}{\operatorname{median}\big((Y + \sigma)\, e^L\big)}, \qquad
-# I = T \ell + \tfrac{\sigma}{2} (\ell^2 - 1).$$
+# I = \max\big(T \ell + \tfrac{\sigma}{2} (\ell^2 - 1),\; 0.4\, T \ell\big).$$
 #
 # $Y$ is the rendering's grey level and $L$ the sum of the logarithms above. The median is over the
 # garment, so the light $\ell$ is 1 at a typical pixel and the cloth keeps its colour. $T$ is the
 # tiled fabric, bent slightly round the body and into the folds, and $I$ is the result. The small
 # constant $\sigma$ is the sheen that all cloth has. Without it, black times any light would be
-# black, and a black coat would be a hole in the picture. Near white the levels are squeezed, so
-# that a highlight never clips. All three channels are squeezed by one factor. Watch tan cloth: had
-# its red stopped at 255 while its green went on rising, the highlight would be yellow.
+# black, and a black coat would be a hole in the picture. A shadow loses that sheen, and the floor
+# of 0.4 stops it short of pure black. Near white the levels are squeezed, so that a highlight never
+# clips. All three channels are squeezed by one factor. Watch tan cloth: had its red stopped at 255
+# while its green went on rising, the highlight would be yellow.
 
 # %%
 source(exposed)
@@ -513,13 +515,13 @@ show(swatches, height=150)
 # the layout is only 512 pixels tall. So we trace each region's outline as a curve, smooth the
 # curve, and fill it at the final size. The second is hair that ends like a helmet. The same noise
 # that shades the strands also decides which of them reach beyond the outline. Below are a mask,
-# its smooth coverage, the strands, and the coverage with wisps.
+# its smooth coverage, the strands, which fall from a parting, and the coverage with wisps.
 
 # %%
 source(hair.wisps)
 bob, close_up = skirt.regions == Region.HAIR, Box.around(skirt.regions == Region.HAIR, (2048, 1024))
 smooth = coverage(bob, close_up)
-locks, hairs = hair.strands(skirt.regions == Region.FACE, close_up, seed=0)
+locks, hairs = hair.strands(bob, close_up, seed=0)
 stairs = np.kron(bob, np.ones((4, 4)))[close_up.here]
 steps = [stairs, smooth, 0.5 + 0.1 * (locks + hairs), hair.wisps(smooth, hairs, close_up.zoom)]
 show([np.uint8(255 * (1 - each).clip(0, 1)) for each in steps], height=180)
@@ -540,6 +542,24 @@ source(skin.anatomy)
 bare = render(SAMPLES["shorts"]).regions
 marks = np.where(bare, 0.7 * np.exp(2 * skin.anatomy(bare, bare < 0)), 1)
 show([np.uint8(255 * marks[rows, 70:186].clip(0, 1)) for rows in (np.s_[60:150], np.s_[320:410])])
+
+# %% [markdown]
+# All this light moves the skin's colour, and skin is where people notice. So last of all we measure
+# what came out, and multiply each channel $c$ of the arms, the legs and the torso by
+#
+# $$g_c = \frac{t_c}{\operatorname{median}\big(P_c\, e^{b_c L}\big)}.$$
+#
+# $t$ is the tone that was asked for and $P$ the rendering. The powers $b_c$ are lowest for red,
+# which keeps shadows warm. Here the rendering is grey and the light is half of what it should be.
+
+# %%
+source(complexion.toned)
+tone = (150, 100, 70)
+looks = {region: look_from(from_colour(tone), region) for region in SKIN}
+dim = np.full(bare.shape, np.log(0.5), np.float32)
+mended, dim = complexion.toned(np.full((*bare.shape, 3), 128, np.float32), dim, bare, looks)
+arms = (mended * np.exp(dim[..., None] * complexion.BLUSH))[bare == Region.ARM]
+print("the arms have their tone, within 2%:", np.allclose(np.median(arms, 0), tone, rtol=0.02))
 
 # %% [markdown]
 # Most people draw a hand as a mitten. A hand that hangs loose nearly always has the same pose, with

@@ -22,7 +22,7 @@ from s2hlib.guided.relief import overhangs
 from s2hlib.guided.shoes import shod
 from s2hlib.guided.skin import anatomy
 from s2hlib.guided.textures import Box
-from s2hlib.guided.wardrobe import dress
+from s2hlib.guided.wardrobe import dress, look_from
 from s2hlib.labels import REGION_COLOURS, Region, Stroke
 from s2hlib.layout import bare_legged, with_straps
 from s2hlib.reference import Reference
@@ -78,6 +78,21 @@ def test_wisps_stray_a_little_way_from_the_hair():
     away = cv2.distanceTransform(np.uint8(cover < 0.5), cv2.DIST_L2, 3)
     assert stray.min() == 0 and stray[away > 1].max() > 0.2 and not stray[away > 8].any()
     assert not stray[:18, 46:74].any()  # no halo over the crown
+
+
+def test_hair_runs_down_the_back_of_a_head_and_not_round_it():
+    head = np.hypot(*(np.indices((80, 80)) - 40)) < 30
+    crown = strands(head, Box(0, 0, (320, 320), 4), 0)[0][80:140, 140:180]
+    down, across = (np.abs(np.diff(crown, axis=axis)).mean() for axis in (0, 1))
+    assert across > 3 * down
+
+
+@pytest.mark.parametrize(("hair", "own"), [((28, 24, 22), False), ((200, 170, 110), True)])
+def test_a_borrowed_hat_does_not_pass_for_hair(hair, own):
+    frock = render(SAMPLES["dress"]).regions
+    photo = np.where((frock == Region.HAIR)[..., None], np.uint8(hair), np.uint8((20, 20, 24)))
+    hat = look_from(Reference(photo, frock), Region.HAT).colour
+    assert (hat.max() < 30) == own and np.abs(hat - hair).max() > 60
 
 
 def test_a_shoe_turns_to_point_as_the_drawn_one_does():

@@ -23,7 +23,7 @@ from s2hlib.guided.outlines import coverage
 from s2hlib.guided.shoes import shod
 from s2hlib.guided.textures import Box, draped, pores, sunglasses
 from s2hlib.guided.wardrobe import Look
-from s2hlib.labels import SKIN, Region
+from s2hlib.labels import HEAD, SKIN, Region
 
 BROAD = 15  # pixels of layout: a change of light that is wider than this is no fold
 
@@ -62,8 +62,7 @@ def composite(
         else:
             logs = box.enlarged(logs, cv2.INTER_CUBIC)
             if region == Region.HAIR:
-                face = regions == Region.FACE
-                locks, hairs = strands(face if face.any() else mask, box, seed + region)
+                locks, hairs = strands(np.isin(regions, HEAD), box, seed + region)
                 logs += 0.17 * locks + 0.12 * hairs
                 stray[box.here] = alpha = wisps(alpha, hairs, box.zoom)
             else:

@@ -1,18 +1,22 @@
-"""Hair: strands that arch over the head and then hang, and wisps that stray from its outline."""
+"""Hair: strands that fall from a parting, and wisps that stray from its outline."""
 
 import cv2
 import numpy as np
 
 from s2hlib.guided.textures import Box
 
+CROWN = 26  # pixels of layout from the top of the hair down to where it hangs straight
+PARTING = 14  # at 0, strands would be meridians. More, and they leave the middle line at a slant
+
 
 def strands(head: np.ndarray, box: Box, seed: int) -> tuple[np.ndarray, np.ndarray]:
-    """Noise (*box.size) that runs along the hair round a `head`: of locks, and of single hairs."""
+    """Noise (*box.size) that runs along the hair on a `head`: of locks, and of single hairs."""
     rows, columns = np.nonzero(head)
     y, x = box.grid()
-    y, x = y - float(rows.mean()), x - float(columns.mean())
-    across = np.hypot(x, 0.6 * np.minimum(y, 0))
-    along = 20 * np.arctan2(x, -np.minimum(y, 0)) + np.sign(x) * np.maximum(y, 0)
+    y, x = y - float(rows.min()), x - float(columns[rows < rows.min() + CROWN].mean())
+    fallen = np.clip((y + 1) / CROWN, 0.03, 1)
+    across = (x + np.copysign(PARTING, x)) / np.sqrt(fallen * (2 - fallen))  # same along a strand
+    along = y + 0.6 * np.abs(x)
     noise = np.random.default_rng(seed).standard_normal((64, 64), np.float32)
 
     def read(width: float, length: float, drift: np.ndarray | float = 0) -> np.ndarray:

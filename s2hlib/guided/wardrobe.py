@@ -12,7 +12,7 @@ from PIL import ImageColor
 
 from s2hlib import images
 from s2hlib.errors import InputError, check_range
-from s2hlib.fabric import Fabric, from_colour
+from s2hlib.fabric import Fabric, colour, from_colour
 from s2hlib.guided.textures import straw
 from s2hlib.labels import GARMENTS, SKIN, Region, name_of, region_named
 from s2hlib.reference import Reference
@@ -25,6 +25,8 @@ UNCOVERED = (0.25, 0.5)
 # In photos, the sky lights these less than it does a face and forearms.
 SHADED = {Region.LEG: 0.89, Region.TORSO_SKIN: 0.91}
 SHIRTS = ((226, 223, 216), (44, 42, 46))  # under a dark jacket, and under a pale one
+FELTS = ((140, 134, 128), (40, 46, 66))  # a hat on dark hair, and on fair hair
+LIKE_HAIR = 20  # in Lab
 TIGHTS = (40, 35, 38)  # for someone who wears neither those nor trousers
 LEATHERS = ((40, 32, 30), (104, 62, 40))  # for someone who has no bag or belt
 Wearable = images.Source | Reference | Fabric
@@ -65,8 +67,7 @@ def look_from(source: Reference | Fabric, region: Region) -> Look:
     if region == Region.SHOE and source.has(region):
         return Look(source.cues[region], thing=(source.photo, source.regions == region))
     if region == Region.HAT and not source.has(region):
-        cloth = source.fabric(region)
-        return look_from(cloth if cloth and cloth.kind == "plain" else straw(), region)
+        return look_from(_hat(source), region)
     if region == Region.LEGWEAR and not (source.has(region) or source.has(Region.TROUSERS)):
         return _coloured(TIGHTS)
     woven = region in CLOTH or (region in (Region.HAT, Region.BAG) and source.has(region))
@@ -74,8 +75,18 @@ def look_from(source: Reference | Fabric, region: Region) -> Look:
     return Look(source.cues[region], source.fabric(region) if woven else None, wrinkles=wrinkles)
 
 
-def _coloured(colour: tuple[int, int, int]) -> Look:
-    return Look(np.append(np.array(colour) / 127.5 - 1, 0.3))
+def _hat(person: Reference) -> Fabric:
+    """For someone who has none: their plain cloth, or straw, unless it would pass for hair."""
+    cloth = person.fabric(Region.HAT)
+    cloth = cloth if cloth and cloth.kind == "plain" else straw()
+    hair = colour.to_lab(127.5 * (person.cues[Region.HAIR, :3] + 1))
+    if np.linalg.norm(colour.to_lab(np.array(cloth.colour)) - hair) > LIKE_HAIR:
+        return cloth
+    return from_colour(FELTS[bool(hair[0] > 35)])
+
+
+def _coloured(rgb: tuple[int, int, int]) -> Look:
+    return Look(np.append(np.array(rgb) / 127.5 - 1, 0.3))
 
 
 def _leather(region: Region, regions: np.ndarray, looks: Mapping[Region, Look]) -> Look:
