@@ -2,17 +2,23 @@ PYTHON ?= python3
 BIN := .venv/bin
 READY := .venv/installed
 
-.PHONY: demo test lab
+.PHONY: demo test lint unit chapters lab
 
 demo: $(READY)
 	$(BIN)/s2h demo -o out/demo.png
 
-test: $(READY)
+test: lint unit chapters
+
+lint: $(READY)
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 	$(BIN)/lint-imports --no-cache
+
+unit: $(READY)
 	$(BIN)/pytest -q
+
+chapters: $(READY)
 	$(BIN)/pytest -q --nbval --nbval-current-env notebooks
 
 lab: $(READY)
