@@ -22,7 +22,7 @@ from s2hlib.guided.relief import overhangs
 from s2hlib.guided.shoes import shod
 from s2hlib.guided.skin import anatomy
 from s2hlib.guided.textures import Box
-from s2hlib.guided.wardrobe import dress, look_from
+from s2hlib.guided.wardrobe import dress
 from s2hlib.labels import REGION_COLOURS, Region, Stroke
 from s2hlib.layout import bare_legged, with_straps
 from s2hlib.reference import Reference
@@ -87,12 +87,11 @@ def test_hair_runs_down_the_back_of_a_head_and_not_round_it():
     assert across > 3 * down
 
 
-@pytest.mark.parametrize(("hair", "own"), [((28, 24, 22), False), ((200, 170, 110), True)])
-def test_a_borrowed_hat_does_not_pass_for_hair(hair, own):
-    frock = render(SAMPLES["dress"]).regions
-    photo = np.where((frock == Region.HAIR)[..., None], np.uint8(hair), np.uint8((20, 20, 24)))
-    hat = look_from(Reference(photo, frock), Region.HAT).colour
-    assert (hat.max() < 30) == own and np.abs(hat - hair).max() > 60
+def test_the_street_under_a_heel_stays_behind():
+    outline = np.hypot(*(np.indices((512, 60)) - [[[480]], [[30]]])) < 24
+    photo = np.where(outline[..., None], np.uint8((30, 20, 20)), np.uint8(250))
+    photo[485:, 22:26] = 250
+    assert shod(photo, outline, outline, Box(0, 0, (512, 60), 1)).max() < 60
 
 
 def test_a_shoe_turns_to_point_as_the_drawn_one_does():

@@ -218,7 +218,7 @@ def test_fingers_lie_along_the_end_of_a_bent_arm():
     light = fingers(regions, np.zeros_like(regions))
     assert (light[:, :50] == 0).all()
     across, along = (np.abs(np.diff(light[79:89, 68:79], axis=axis)).mean() for axis in (0, 1))
-    assert across > 0.15 > 2 * along  # they curl a little
+    assert across > max(0.15, 1.5 * along)  # they bend at the knuckles
 
     drawn = np.zeros(regions.shape, bool)
     drawn[(81, 86), 62:78] = True

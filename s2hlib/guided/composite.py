@@ -12,64 +12,80 @@ import numpy as np
 
 from s2hlib.fabric import Fabric, wrinkles
 from s2hlib.frame import Size, resize
+from s2hlib.guided.bags import carried
 from s2hlib.guided.buttons import sew
 from s2hlib.guided.complexion import BLUSH, toned
-from s2hlib.guided.exposure import SHEEN, blurred_within, crisp, exposed, on_cloth, thrice
+from s2hlib.guided.exposure import (
+    SHEEN,
+    blurred_within,
+    crisp,
+    exposed,
+    flare,
+    in_chinks,
+    on_cloth,
+    thrice,
+)
 from s2hlib.guided.face import FEATURES
 from s2hlib.guided.hair import strands, wisps
 from s2hlib.guided.head import Fitted
-from s2hlib.guided.light import undrawn
+from s2hlib.guided.light import Light
 from s2hlib.guided.outlines import coverage
+from s2hlib.guided.pleats import pleated
+from s2hlib.guided.seams import finished
 from s2hlib.guided.shoes import shod
 from s2hlib.guided.textures import Box, draped, pores, sunglasses
 from s2hlib.guided.wardrobe import Look
 from s2hlib.labels import HEAD, SKIN, Region
 
 BROAD = 15  # pixels of layout: a change of light that is wider than this is no fold
+SOFT = 0.5  # the share of a seam's light that shows on skin, which glows from within
 
 
 def composite(
     painted: np.ndarray,
-    light: np.ndarray,
+    light: Light,
     regions: np.ndarray,
-    lines: np.ndarray,
     looks: Mapping[Region, Look],
     fitted: Fitted | None,
     buttons: Sequence[np.ndarray],
     size: Size,
     seed: int,
 ) -> np.ndarray:
-    """The final picture, uint8 (*size, 3).
-
-    `painted` (H, W, 3) is the networks' figure in [0, 255], and `light` (H, W) the logarithm of
-    the light to add.
-    """
+    """The final picture, uint8 (*size, 3), from the networks' figure (H, W, 3) in [0, 255]."""
     picture, (covered, stray) = np.zeros((*size, 3), np.float32), np.zeros((2, *size), np.float32)
     height = cv2.boundingRect((regions > 0).astype(np.uint8))[3]
     grey = np.log(cv2.cvtColor(painted, cv2.COLOR_RGB2GRAY) / 128 + SHEEN / 128)
-    painted, light = toned(painted, light, regions, looks)
-    bare, room = (*SKIN, Region.GLASSES), undrawn(lines)
+    painted, broad = toned(painted, light.logs, regions, looks)
+    bare = (*SKIN, Region.GLASSES)
     masks = {region: regions == region for region in looks if region not in bare}
     masks[Region.FACE] = np.isin(regions, bare)  # skin has no seams
+    # The renderer leaves a face's rim in its flat colour, which would show as a pale ring.
+    jaw = np.isin(regions, FEATURES) & (~fitted.known if fitted else False)
 
     def layer(region: Region) -> tuple[Box, np.ndarray, np.ndarray]:
-        mask = masks[region]
+        mask, own = masks[region], seed + region
         box, look = Box.around(mask, size), looks.get(region)
-        alpha, logs = coverage(mask, box), _extended(light, mask, 0)
+        alpha, logs = coverage(mask, box), _extended(broad, mask & ~jaw, 0)
+        if region == Region.HAIR:
+            locks, hairs = strands(np.isin(regions, HEAD), box, own)
+            fine = 0.17 * locks + 0.12 * hairs
+            stray[box.here] = alpha = wisps(alpha, hairs, box.zoom)
+        elif region == Region.FACE:
+            fine = SOFT * finished(light.kinds, mask, alpha, box, own)
+            fine += box._replace(zoom=box.zoom / 2).enlarged(light.fingers)
+        else:
+            fine = finished(light.kinds, mask, alpha, box, own)
+            fine += pleated(box.enlarged(light.banks, cv2.INTER_CUBIC), box.zoom)
         if look and (look.fabric or look.thing):
             logs += _extended(grey, mask)
-            pixels = _worn(look, logs, mask, room, box, height, seed + region)
+            pixels = _worn(look, logs, fine, mask, light.room, box, height, own)
         else:
-            logs = box.enlarged(logs, cv2.INTER_CUBIC)
-            if region == Region.HAIR:
-                locks, hairs = strands(np.isin(regions, HEAD), box, seed + region)
-                logs += 0.17 * locks + 0.12 * hairs
-                stray[box.here] = alpha = wisps(alpha, hairs, box.zoom)
-            else:
-                logs += pores(box, seed + region)
+            fine += box.enlarged(logs, cv2.INTER_CUBIC)
+            if region != Region.HAIR:
+                fine += pores(box, own)
             powers = BLUSH if region == Region.FACE else (1, 1, 1)
-            lit = np.exp(cv2.merge([power * logs for power in powers]))
-            pixels = exposed(box.enlarged(_extended(painted, mask)), lit)
+            lit = np.exp(cv2.merge([power * fine for power in powers]))
+            pixels = exposed(box.enlarged(_extended(painted, mask & ~jaw)), lit)
         near = cv2.dilate(mask.astype(np.float32), np.ones((5, 5), np.uint8))
         alpha = alpha + 0.002 * box.enlarged(near)  # no chinks between regions
         return box, pixels * thrice(alpha), alpha
@@ -85,9 +101,9 @@ def composite(
     if fitted:
         frame = fitted.box.scaled(size)
         here = frame.on_canvas
-        alpha = cv2.resize(fitted.alpha, size[::-1])[here][..., None]
+        alpha = cv2.resize(cv2.GaussianBlur(fitted.alpha, (3, 3), 0.6), size[::-1])[here][..., None]
         photo = resize(fitted.face.picture, (frame.height, frame.width))[frame.inverse().on_canvas]
-        shadow = cv2.erode(np.exp(light * np.isin(regions, FEATURES)), np.ones((3, 3)))
+        shadow = cv2.erode(np.exp(broad * np.isin(regions, FEATURES)), np.ones((3, 3)))
         shadow = cv2.resize(shadow, size[::-1])[here][..., None]
         picture[here] += alpha * (photo * shadow - picture[here])
     glasses = regions == Region.GLASSES
@@ -106,28 +122,33 @@ def composite(
 def _worn(
     look: Look,
     logs: np.ndarray,
+    fine: np.ndarray,
     mask: np.ndarray,
     room: np.ndarray,
     box: Box,
     height: int,
     seed: int,
 ) -> np.ndarray:
-    """Real cloth or a real shoe, float (*box.size, 3), under a light's logarithms (H, W).
+    """Real cloth, a shoe or a bag, float (*box.size, 3), under a light's logarithms (H, W).
 
-    The cloth's own wrinkles show as far as there is `room` (H, W) for them.
+    Those of the `fine` light have the box's size. The cloth's own wrinkles show as far as there is
+    `room` (H, W) for them.
     """
     logs = logs - np.median(logs[mask])
     if look.thing:
-        return exposed(shod(*look.thing, mask, box), thrice(box.enlarged(np.exp(logs))))
+        return exposed(shod(*look.thing, mask, box), thrice(np.exp(box.enlarged(logs) + fine)))
+    if look.bag is not None:
+        return exposed(carried(look.bag, mask, box), thrice(np.exp(box.enlarged(logs) + fine)))
     cloth, near = cast(Fabric, look.fabric), Box.around(mask, mask.shape).here
     form = blurred_within(logs[near], mask[near], BROAD)
     lit = np.zeros((*mask.shape, 3), np.float32)
     lit[near] = np.exp(on_cloth(crisp(logs[near]) - form, form, cloth))
     lit = box.enlarged(lit, cv2.INTER_CUBIC)
+    fine = in_chinks(fine, cloth)
     if look.wrinkles is not None:
-        lit *= thrice(np.exp(box.enlarged(room) * wrinkles.laid(look.wrinkles, mask, box.enlarged)))
+        fine += box.enlarged(room) * wrinkles.laid(look.wrinkles, mask, box.enlarged)
     pixels = draped(cloth, mask, np.exp(logs), box, height, look.scale, seed)
-    return exposed(pixels, lit)
+    return exposed(pixels + flare(cloth), lit * thrice(np.exp(fine)))
 
 
 def _extended(values: np.ndarray, mask: np.ndarray, rim: int = 2) -> np.ndarray:

@@ -4,11 +4,13 @@ import cv2
 import numpy as np
 
 from s2hlib.fabric import Fabric
+from s2hlib.ink import strongest
 
 SHEEN = 35.0  # grey levels that all cloth reflects, which is why folds show in black
 TOE = 0.4  # of a shadow is kept where it loses that sheen, or dark cloth would get black stains
-WHITEST = 237  # white cloth has to show against white paper
-KNEE = 216  # the level above which highlights are squeezed
+WHITEST = 230  # white cloth has to show against white paper, and needs room for highlights
+FLARE = ((0, 45), (15, 0))  # by its level, what is added to black cloth, to make room for shadows
+KNEE = 228  # the level above which highlights are squeezed
 CRISP, FAINT = 0.6, 0.05  # the share that is added to fine detail, and how little is noise
 # By a cloth's level, how strongly light shows. Dark cloth shines, so its highlights count most.
 CONTRAST = ((20, 110, 235), (1.25, 1.05, 0.95))
@@ -17,7 +19,9 @@ MATTE = ((30, 120, 235), (1.0, 0.8, 0.8))
 PASTEL = ((190, 235), (0, 0.4))
 BUSY = 1.3  # the contrast under a pattern, which hides folds
 # And how much its folds light each other up, which keeps deep shadows off pale cloth.
-BOUNCE = ((50, 140, 240), (0.1, 1.0, 6.0))
+BOUNCE = ((50, 140, 240), (0.1, 1.0, 4.0))
+# And how dark a chink is, into which little light bounces.
+CHINKS = ((120, 235), (1.0, 0.65))
 
 
 def blurred_within(logs: np.ndarray, mask: np.ndarray, reach: int) -> np.ndarray:
@@ -49,23 +53,28 @@ def on_cloth(folds: np.ndarray, form: np.ndarray, fabric: Fabric) -> np.ndarray:
     return np.minimum(logs, float(np.interp(tone, *MATTE)) * logs)
 
 
+def in_chinks(logs: np.ndarray, fabric: Fabric) -> np.ndarray:
+    """The logarithms of the light along seams and pleats, as they show on a fabric."""
+    return logs * float(np.interp(np.mean(fabric.colour), *CHINKS))
+
+
+def flare(fabric: Fabric) -> np.float32:
+    """The grey levels that a plain fabric gains. At 0, black cloth could show no fold."""
+    return np.float32(np.interp(np.mean(fabric.colour), *FLARE) * (fabric.kind == "plain"))
+
+
 def exposed(pixels: np.ndarray, light: np.ndarray) -> np.ndarray:
     """Colours (H, W, 3) in [0, 255] under a light that is usually 1.
 
     Highlights roll off, as on film. All channels do so together, or tan would turn yellow.
     """
-    pixels = pixels * thrice(WHITEST / _peak(pixels, WHITEST))
+    pixels = pixels * thrice(WHITEST / np.maximum(strongest(pixels), np.float32(WHITEST)))
     lit = pixels * light
     lit = np.maximum(lit + SHEEN / 2 * (light**2 - 1), TOE * lit)
-    peak = _peak(lit, KNEE)
+    peak = np.maximum(strongest(lit), np.float32(KNEE))
     kept = (KNEE + (252 - KNEE) * np.tanh((peak - KNEE) / (252 - KNEE))) / peak
     paler = (1 - kept) * kept * peak  # light that has no room turns a colour towards white
     return lit * thrice(kept**2) + thrice(paler)
-
-
-def _peak(pixels: np.ndarray, least: float) -> np.ndarray:
-    red, green, blue = np.moveaxis(pixels, 2, 0)
-    return np.maximum(np.maximum(red, green), np.maximum(blue, np.float32(least)))
 
 
 def thrice(plane: np.ndarray) -> np.ndarray:

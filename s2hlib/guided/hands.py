@@ -11,37 +11,50 @@ HAND = 32  # and from the root of the thumb
 WIDTHS = (7, 27)  # an arm that ends narrower is a stick, and one that ends wider an elbow
 # A loose hand, nearest part first. A joint is a share of `HAND` along it, and of its width across.
 DIGITS = (
-    ((0.0, 0.12), (0.3, 0.27), (0.54, 0.33), (0.76, 0.29)),  # the thumb
-    ((0.2, 0.04), (0.42, -0.06), (0.68, -0.08), (0.93, 0.09)),
-    ((0.2, -0.18), (0.42, -0.28), (0.72, -0.3), (0.96, -0.13)),
-    ((0.2, -0.36), (0.42, -0.49), (0.7, -0.49), (0.9, -0.32)),
+    ((0.0, 0.14), (0.3, 0.33), (0.55, 0.35), (0.76, 0.27)),  # the thumb
+    ((0.1, 0.06), (0.45, -0.04), (0.72, -0.03), (0.92, 0.2)),
+    ((0.1, -0.14), (0.45, -0.24), (0.77, -0.23), (0.98, 0.04)),
+    ((0.1, -0.3), (0.44, -0.41), (0.76, -0.4), (0.97, -0.15)),
+    ((0.1, -0.42), (0.42, -0.55), (0.72, -0.55), (0.92, -0.34)),
 )
-RADIUS = 0.135  # of a finger, in hand widths
-HOLLOW = -0.75  # the light in the palm, which shows between thumb and fingers
+RADIUS = 0.125  # of a finger, in hand widths
+HOLLOW = -0.6  # the light in the palm, which shows between thumb and fingers
+# Along the hand, the light on it: knuckles catch some, and fingers curl away from it.
+CURL = ((0, 0.3, 0.45, 0.6, 0.72, 0.82, 1), (0, 0, 0.08, -0.06, -0.01, -0.16, -0.2))
 
 
-def fingers(regions: np.ndarray, lines: np.ndarray) -> np.ndarray:
-    """Logarithms of brightness (H, W): the fingers at the end of each arm, drawn or else loose."""
-    light = np.zeros(regions.shape, np.float32)
+def fingers(regions: np.ndarray, lines: np.ndarray, zoom: int = 1) -> np.ndarray:
+    """Logarithms of brightness: the fingers at the end of each arm, drawn or else loose.
+
+    They come at `zoom` times the size of the layout (H, W), in which a finger is 4 pixels wide.
+    """
+    whole = np.zeros(np.multiply(regions.shape, zoom), np.float32)
     arms, _ = ndimage.label(regions == Region.ARM)
     middle = float(np.average(np.arange(regions.shape[1]), weights=(regions > 0).sum(0) + 1e-9))
+
+    def finer(values: np.ndarray) -> np.ndarray:
+        return values.repeat(zoom, 0).repeat(zoom, 1)
+
     for index, span in enumerate(ndimage.find_objects(arms), 1):
         arm = arms[span] == index
+        light = whole[tuple(slice(zoom * side.start, zoom * side.stop) for side in span)]
         if _clasped(arm, middle - span[1].start) and lines[span][arm].sum() <= FINGER:
-            light[span][arm] = _pair(np.argwhere(arm))
+            light[finer(arm)] = _pair(np.argwhere(finer(arm)) / zoom)
             continue
-        way = -1 if _raised(arms == index, regions, span[0].start) else 1
+        way = -1 if raised(arms == index, regions, span[0].start) else 1
         left = _steps_from_top(arm[::way])[::way]
         left = left.max() - left  # how far each pixel is from the fingertips
         tips, palm = arm & (left < FINGER), arm & (left >= FINGER // 2) & (left < 2 * FINGER)
         if lines[span][tips].sum() > FINGER:
-            light[span][tips] = -0.5 * cv2.GaussianBlur(np.float32(lines[span]), (3, 3), 0.5)[tips]
+            ink = finer(lines[span] & tips).astype(np.float32)
+            light -= 0.5 * cv2.GaussianBlur(ink, (0, 0), 0.5 * zoom) * finer(tips)
         elif palm.any():
             heading = np.argwhere(tips).mean(0) - np.argwhere(palm).mean(0)
-            points = np.argwhere(hand := arm & (left < HAND + 4))
+            points = np.argwhere(hand := finer(arm & (left < HAND + 4))) / zoom
             inwards = way * (middle - span[1].start - points[:, 1].mean())
-            light[span][hand] = _loose(points, heading, 1 if inwards > 0 else -1)
-    return light
+            light[hand] = _loose(points, heading, 1 if inwards > 0 else -1)
+    # The final outline may stray a pixel beyond the layout's, and would show a bright fringe.
+    return np.where(finer(arms > 0), whole, cv2.erode(whole, np.ones((2 * zoom + 1,) * 2)))
 
 
 def _clasped(arm: np.ndarray, middle: float) -> bool:
@@ -62,7 +75,7 @@ def _pair(points: np.ndarray) -> np.ndarray:
     return light
 
 
-def _raised(arm: np.ndarray, regions: np.ndarray, top: int) -> bool:
+def raised(arm: np.ndarray, regions: np.ndarray, top: int) -> bool:
     """Whether an arm hangs on to the body only below its upper end, which is then the hand."""
     beside = cv2.dilate(arm.view(np.uint8), np.ones((5, 5), np.uint8)) > arm
     return bool((beside & (regions > 0)).any(1).argmax() > top + FINGER)
@@ -77,21 +90,21 @@ def _loose(points: np.ndarray, heading: np.ndarray, thumb: int) -> np.ndarray | 
     if not WIDTHS[0] < width < WIDTHS[1] or np.ptp(along) < 0.3:
         return 0.0
     across = thumb * (across - np.polyval(np.polyfit(along, across, 2), along))  # it may be bent
-    places, scale = np.stack([along * HAND, across], 1), (HAND, width)
+    places = along * HAND + 1j * across
     light = np.full(len(points), HOLLOW)
     for joints in DIGITS[::-1]:
-        away = _distances(places, np.multiply(joints, scale)) / (RADIUS * width)
-        cover = np.clip(0.5 + (1 - away) * RADIUS * width, 0, 1)
-        light += cover * (0.2 - 0.55 * np.minimum(away, 1.2) ** 2 - light)
-    parted = np.clip((along - 0.3 + 0.3 * across / width) / 0.25, 0, 1)
-    return parted * light * min(1, width / 16) ** 2
+        away = _distances(places, np.dot(joints, (HAND, 1j * width))) / (RADIUS * width)
+        cover = np.clip(0.5 + 1.6 * (1 - away) * RADIUS * width, 0, 1)
+        light -= 0.3 * np.exp(-2.5 * np.abs(away - 1))  # its shadow on the fingers behind it
+        light += cover * (0.13 - 0.4 * np.minimum(away, 1.1) ** 2.5 - light)
+    parted = np.clip((along - 0.4 + 0.35 * across / width) / 0.22, 0, 1)
+    return (parted * light + np.interp(along, *CURL)) * min(1, width / 13) ** 2
 
 
 def _distances(places: np.ndarray, joints: np.ndarray) -> np.ndarray:
-    """How far each of some places (N, 2) is from the line through some joints (K, 2)."""
-    bones, offsets = np.diff(joints, axis=0), places[:, None] - joints[:-1]
-    shares = ((offsets * bones).sum(2) / (bones**2).sum(1)).clip(0, 1)
-    return np.linalg.norm(offsets - shares[..., None] * bones, axis=2).min(1)
+    """How far each of some places (N,) is from the line through some joints (K,), all complex."""
+    bones, offsets = np.diff(joints)[:, None], places - joints[:-1, None]
+    return np.abs(offsets - (offsets / bones).real.clip(0, 1) * bones).min(0)
 
 
 def _steps_from_top(mask: np.ndarray) -> np.ndarray:

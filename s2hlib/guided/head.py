@@ -128,10 +128,10 @@ def eased(face: Face, outline: np.ndarray, eyes: float) -> Face:
 
 
 def _worn(glasses: np.ndarray, face: np.ndarray, eyes: float) -> np.ndarray:
-    """Drawn glasses (H, W), moved to the row of a face's `eyes`, and widened if they miss one."""
+    """Drawn glasses (H, W), moved to the row of a face's `eyes`, and resized if they do not fit."""
     left, top, width, height = cv2.boundingRect(glasses.astype(np.uint8))
     start, _, span, _ = cv2.boundingRect(face[: round(eyes) + 3].astype(np.uint8))
-    if width > 0.75 * span:
+    if 0.75 * span < width < 1.15 * span:
         start, span = left, width
     across, down = span / width, max(1, 0.28 * span / height)
     move = [
@@ -166,7 +166,9 @@ def _reshaped(drawn: np.ndarray, moved: np.ndarray, bald: bool) -> np.ndarray:
     regions, below = drawn.copy(), np.flatnonzero(old.any(1))[-1] + 2
     _, around = ndimage.distance_transform_edt(old[:below], return_indices=True)
     regions[:below] = drawn[tuple(around)]  # its surroundings close in, unless the photo knows best
-    regions[old & np.isin(moved, (Region.HAIR, Region.HAT))] = Region.HAIR
+    hair = old & np.isin(moved, (Region.HAIR, Region.HAT))
+    thick = ndimage.binary_opening(hair | (drawn == Region.HAIR), np.ones((3, 3)))
+    regions[hair & thick] = Region.HAIR  # a sliver would be a smudge on the jaw
     regions[old & (moved == Region.TORSO_SKIN)] = Region.TORSO_SKIN
     if bald:  # a blank head is a designer's shorthand, not a shaved one
         regions[(regions == Region.BACKGROUND) & (moved == Region.HAIR)] = Region.HAIR

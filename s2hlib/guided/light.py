@@ -1,6 +1,7 @@
 """All the light that no network paints: from the drawing, from the reference, and by rule."""
 
 from collections.abc import Mapping
+from typing import NamedTuple
 
 import cv2
 import numpy as np
@@ -9,24 +10,37 @@ import torch
 from s2hlib.drawing import thin
 from s2hlib.fabric import colour, wrinkles
 from s2hlib.guided import relief
+from s2hlib.guided.dents import dents
 from s2hlib.guided.face import FEATURES
 from s2hlib.guided.folds import folds
 from s2hlib.guided.hands import fingers
 from s2hlib.guided.partings import between_legs, under_arms
+from s2hlib.guided.pleats import banks
+from s2hlib.guided.seams import edge_kinds
 from s2hlib.guided.skin import anatomy
 from s2hlib.guided.wardrobe import Look
 from s2hlib.labels import SKIN, STROKE_OF, Region, Stroke
 from s2hlib.strokes import borders, seamless
 
 # The retoucher paints both too. At full strength, they would make the figure look like clay.
-ROUND, UNDRAWN = 0.45, 0.45
-ROUND_SKIN = 0.8  # the retoucher may change skin only a little
+ROUND, UNDRAWN = 0.5, 0.45
+ROUND_SKIN = 0.65  # the retoucher may change skin only a little
 REAL = 0.09  # a spread of the reference's own wrinkles that leaves no need for those by rule
-FURROW = 1.3  # the shade in a parting. Any deeper, and it would show as a line that nobody drew
+FURROW = 1.0  # the shade in a parting. Any deeper, and it would show as a line that nobody drew
 ALIKE = 12  # in Lab: two garments that are closer than this need a hem to part them
 BARE = np.isin(np.arange(len(Region)), SKIN)
 _GLOSS = {Region.HAIR: 0.2, Region.SHOE: 0.3, Region.BAG: 0.25, Region.BELT: 0.25}
 GLOSS = np.array([_GLOSS.get(region, 0.09 * (region in SKIN)) for region in Region], np.float32)
+
+
+class Light(NamedTuple):
+    """Maps with the layout's size. All but the first become light only at the picture's size."""
+
+    logs: np.ndarray  # of brightness. Each region's are about 0, so that it keeps its colour
+    room: np.ndarray  # a weight for folds that nobody drew
+    banks: np.ndarray  # see `pleats`
+    kinds: np.ndarray  # see `seams`
+    fingers: np.ndarray  # at twice the size
 
 
 def figure_light(
@@ -35,9 +49,9 @@ def figure_light(
     hemmed: np.ndarray,
     looks: Mapping[Region, Look],
     seed: int,
-) -> np.ndarray:
-    """Logarithms of brightness (H, W). Each region's are about 0, so that it keeps its colour."""
-    whole, here = np.zeros(regions.shape, np.float32), figure_columns(regions)
+) -> Light:
+    """The light on a layout (H, W) with these inner `lines`, `hems` and looks."""
+    width, here = regions.shape[1], figure_columns(regions)
     regions = regions[:, here].copy()
     skin, face = BARE[regions], np.isin(regions, FEATURES)
     edges = borders(seamless(torch.as_tensor(regions)[None]))[0].numpy()
@@ -59,27 +73,33 @@ def figure_light(
     light += relief.overhangs(regions)
     furrows = np.where(drawn, upright * (regions == Region.LEG), parting)
     light -= FURROW * cv2.GaussianBlur(furrows, (0, 0), 4.5)
-    light += fingers(regions, drawn) + anatomy(regions, drawn)
+    light += anatomy(regions, drawn)
 
-    ruled = np.log(folds(regions, seed)) * undrawn(lines[:, here])
+    # Undrawn folds keep away from strokes, so that those show.
+    room = 1 - (13 * cv2.blur(np.float32(lines[:, here]), (25, 25))).clip(0, 0.8)
+    ruled, dented = np.log(folds(regions, seed)) * room, dents(regions, seed) * room
     for region, look in looks.items():
         if region in SKIN or not (mask := regions == region).any():
             continue
         # A photo of white or black cloth may show no wrinkles at all.
         real = 0 if look.wrinkles is None else wrinkles.fitting(look.wrinkles, mask).std()
-        light[mask] += UNDRAWN * ruled[mask] * max(0.3, 1 - real / REAL)
+        lacking = max(0.3, 1 - real / REAL)
+        light[mask] += UNDRAWN * lacking * ruled[mask] + lacking**0.5 * dented[mask]
         light[mask] -= light[mask].mean()
     if skin.any():
         light[skin] -= np.quantile(light[skin], 0.55)
     # A face comes with its photo's light, and lacks only the shade of its new hair or hat.
     hair = cv2.GaussianBlur(np.float32(regions == Region.HAIR), (0, 0), 1.5)
-    whole[:, here] = np.where(face, 0.25 * shadows.clip(max=0) - 0.5 * hair, light)
-    return whole
+    light = np.where(face, 0.25 * shadows.clip(max=0) - 0.5 * hair, light).astype(np.float32)
 
+    def framed(part: np.ndarray) -> np.ndarray:
+        zoom = len(part) // len(regions)
+        sides = zoom * here.start, zoom * (width - here.start) - part.shape[1]
+        return cv2.copyMakeBorder(part, 0, 0, *sides, cv2.BORDER_CONSTANT)
 
-def undrawn(lines: np.ndarray) -> np.ndarray:
-    """A weight (H, W) for folds that nobody drew. It falls near strokes, so that those show."""
-    return 1 - (13 * cv2.blur(np.float32(lines), (25, 25))).clip(0, 0.8)
+    folded = banks(creased, edges, drawn & ~skin & (regions != Region.HAIR))
+    parts = light, room, folded, edge_kinds(regions), fingers(regions, drawn, 2)
+    return Light(*map(framed, parts))
 
 
 def hems(regions: np.ndarray, looks: Mapping[Region, Look]) -> np.ndarray:

@@ -59,7 +59,7 @@ class GuidedMethod:
             dye = DYES[(seed + region) % 5 if region in wardrobe.CLOTH else -1]
             sources[region] = reference or fabric.from_colour(dye)
         sources |= dict.fromkeys((*SKIN, Region.GLASSES), owner)
-        sources[Region.HAIR] = reference or owner
+        sources |= dict.fromkeys((Region.HAIR, Region.HAT), reference or owner)
         looks = wardrobe.dress(regions, {**sources, **wear}, scale)
 
         networks, buttons = (self.renderer, self.retoucher), find_buttons(regions, layout.lines)
@@ -68,9 +68,7 @@ class GuidedMethod:
         with ThreadPoolExecutor(1) as beside:  # small networks leave a core idle half of the time
             light = beside.submit(figure_light, regions, lines, hemmed, looks, seed)
             painted = shade(networks, regions, lines, hemmed, looks, fitted, seed)
-        return composite(
-            painted, light.result(), regions, lines, looks, fitted, buttons, size, seed
-        )
+        return composite(painted, light.result(), regions, looks, fitted, buttons, size, seed)
 
     def fitted_face(
         self,

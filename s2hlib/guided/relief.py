@@ -9,7 +9,9 @@ from itertools import product
 import cv2
 import numpy as np
 
+from s2hlib.drawing import thin
 from s2hlib.edges import doubled_slopes
+from s2hlib.ink import points_of
 from s2hlib.labels import Region
 
 LIT = (-0.55, -0.83)  # towards the light
@@ -21,6 +23,9 @@ _LAYERS = (
 LAYER = np.array([_LAYERS.split().index(region.name) for region in Region], np.uint8)
 # A fold's edge in cross-section, as smudges: each one's offset to the light, blur and brightness.
 FOLD = ((0.9, 0.6, 0.2), (-0.5, 0.6, -0.5), (-1.8, 1.0, -0.2))
+PAIRED = 0.0175  # the slope of ink, across a line, that tells of another beside it
+CROWDED = (0.085, 0.17)  # shares of ink between which folds fade into a pattern
+_SQUARE = np.ones((3, 3), np.uint8)
 _NEIGHBOURS = np.array([[0, 1, 0], [1, 0, 1], [0, 1, 0]], np.float32)
 
 
@@ -56,50 +61,71 @@ def normals(lines: np.ndarray) -> np.ndarray:
     sine, cosine = (
         cv2.blur(x, (11, 11)) for x in doubled_slopes(cv2.GaussianBlur(lines, (0, 0), 1))
     )
-    angle = np.arctan2(sine, cosine) / 2
-    normal = np.stack([np.sin(angle), np.cos(angle)])
+    normal = np.stack(cv2.polarToCart(np.ones_like(sine), cv2.phase(cosine, sine) / 2)[::-1])
     return normal * np.sign(LIT[0] * normal[0] + LIT[1] * normal[1])
 
 
 def lit_sides(lines: np.ndarray) -> np.ndarray:
     """Directions (2, H, W) to each line's bright side: the light's, unless another line is close.
 
-    Two lines side by side are the rims of one fold, which is dark between them.
+    Two lines side by side are the rims of one fold, which is dark between them. Each stretch of
+    line between junctions takes one side, or its shadow would jump across it. The pen's width has
+    no say, so that the retoucher and the rules agree.
     """
-    normal, crowd = normals(lines), cv2.GaussianBlur(lines, (0, 0), 4.5)
+    middle = thin(lines > 0) > 0
+    ink = middle.astype(np.float32)
+    normal, crowd = normals(ink), cv2.GaussianBlur(ink, (0, 0), 4.5)
     towards = cv2.Sobel(crowd, -1, 0, 1) * normal[0] + cv2.Sobel(crowd, -1, 1, 0) * normal[1]
-    total, share = (cv2.GaussianBlur(x, (0, 0), 2.5) for x in (towards * lines, lines))
-    return normal * np.where(total > 0.035 * share, np.float32(-1), np.float32(1))
+    junctions = cv2.dilate(np.uint8(middle & (cv2.blur(ink, (5, 5)) > 0.3)), _SQUARE)
+    stretches = cv2.connectedComponents(np.uint8(middle & (junctions == 0)))[1]
+    votes = np.bincount(stretches[middle], towards[middle] - PAIRED, 1)
+    sides = np.where(votes > 0, np.float32(-1), np.float32(1))
+    sides[0] = 0
+    turned = cv2.GaussianBlur(sides.take(stretches), (0, 0), 1.5) < 0
+    return normal * np.where(turned, np.float32(-1), np.float32(1))
+
+
+def sparseness(lines: np.ndarray) -> np.ndarray:
+    """A weight (H, W) that falls where thin `lines` crowd, since hatching is no heap of folds."""
+    crowd = cv2.blur(cv2.blur(np.float32(lines), (21, 21)), (21, 21))
+    return ((CROWDED[1] - crowd) / (CROWDED[1] - CROWDED[0])).clip(0.3, 1)
 
 
 def creases(lines: np.ndarray, anchors: np.ndarray) -> np.ndarray:
-    """Thin `lines` as the hard edges of folds: a lit lip, and a shadow beside it.
+    """Thin `lines` as the hard edges of folds: a lit lip, and a shadow beside it."""
+    near, normal, depth = traced(lines, anchors)
+    light = np.zeros(lines.shape, np.float32)
+    for offset, blur, amount in FOLD:
+        points = near + offset * normal * depth.clip(0.5, 1)
+        light += cv2.GaussianBlur(dots(points, amount * depth, lines.shape), (0, 0), blur)
+    return 0.35 * np.tanh(light / 0.35)
+
+
+def traced(lines: np.ndarray, anchors: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """Points (2, N) along thin `lines`, the way (2, N) to their lit side, and their depth (N,).
 
     A fold dies away towards a free end, and not towards one that meets the mask `anchors`.
     """
-    y, x = np.nonzero(lines)
+    y, x = points_of(lines)
     ink = lines.astype(np.float32)
-    normal = lit_sides(2 * ink)[:, y, x]  # as much ink as a stroke has
+    normal = lit_sides(ink)[:, y, x]
     # Where a line goes on both ways, the ink nearby is centred on it.
     near, wide = (_centres(ink, y, x, reach) for reach in (5, 17))
     lopsided = np.abs((wide[0] - y) * normal[1] - (wide[1] - x) * normal[0]) / 5.6
     held = 8 * cv2.blur(np.float32(anchors), (13, 13))[y, x]
     depth = np.clip(1.1 - lopsided + held, 0.1, 1) / np.abs(normal).max(0)  # per unit of length
-    light, near = np.zeros(lines.shape, np.float32), near + [[0.5], [-0.5]]  # see `edges.RETRACE`
-    for offset, blur, amount in FOLD:
-        points = near + offset * normal * depth.clip(0.5, 1)
-        light += cv2.GaussianBlur(_dots(points, amount * depth, lines.shape), (0, 0), blur)
-    return 0.35 * np.tanh(light / 0.35)
+    depth *= sparseness(lines)[y, x]
+    return near + [[0.5], [-0.5]], normal, depth  # see `edges.RETRACE`
 
 
-def _dots(points: np.ndarray, weights: np.ndarray, size: tuple[int, ...]) -> np.ndarray:
+def dots(points: np.ndarray, weights: np.ndarray, size: tuple[int, ...]) -> np.ndarray:
     """A map with weights (N,) added at points (2, N), each shared among its four nearest pixels."""
-    dots, corner = np.zeros(size[0] * size[1]), np.floor(points).astype(int)
+    found, corner = np.zeros(size[0] * size[1]), np.floor(points).astype(int)
     for step in ((0, 0), (0, 1), (1, 0), (1, 1)):
         pixel = corner + np.reshape(step, (2, 1))
         share = (1 - np.abs(points - pixel)).prod(0)
-        np.add.at(dots, np.ravel_multi_index(tuple(pixel), size, "clip"), weights * share)
-    return dots.reshape(size).astype(np.float32)
+        np.add.at(found, np.ravel_multi_index(tuple(pixel), size, "clip"), weights * share)
+    return found.reshape(size).astype(np.float32)
 
 
 def _centres(ink: np.ndarray, y: np.ndarray, x: np.ndarray, reach: int) -> np.ndarray:

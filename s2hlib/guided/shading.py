@@ -9,11 +9,12 @@ from torch import Tensor
 
 from s2hlib import renderer, retoucher
 from s2hlib.device import constant, device_of, one_hot, to_tensor
+from s2hlib.drawing import thin
 from s2hlib.guided.exposure import blurred_within, thrice
 from s2hlib.guided.face import FEATURES
 from s2hlib.guided.head import Fitted
 from s2hlib.guided.light import BARE, figure_columns
-from s2hlib.guided.relief import lit_sides
+from s2hlib.guided.relief import lit_sides, sparseness
 from s2hlib.guided.wardrobe import Look
 from s2hlib.labels import SKIN, Region
 from s2hlib.nets.unet import UNet
@@ -24,7 +25,7 @@ from s2hlib.retoucher import BLACK
 _LIMITS = dict.fromkeys(SKIN, 0.12) | {Region.TORSO_SKIN: 0.05, Region.SHOE: 0.2, Region.HAIR: 0.5}
 LIMITS = np.array([_LIMITS.get(region, 0.75) for region in Region], np.float32)
 # By a cloth's level, how firm a drawn fold has to be to show; see `retoucher.relief`.
-FIRMNESS = ((30, 110, 220), (0.85, 0.6, 0.4))
+FIRMNESS = ((30, 110, 220), (0.7, 0.4, 0.22))
 DAYLIGHT = (0.8, -0.2)  # see `renderer.lighting`. Darker rims would make cushions of the limbs
 CALM = 0.05  # off each contrast cue: in photos, part of the contrast is grain and blotches
 
@@ -80,7 +81,8 @@ def _steps(
     drawn = lines & (legs | ~BARE[regions]) & (regions != Region.GLASSES)
     ink = (hems | drawn).astype(np.float32)
     sides = lit_sides(ink)
-    maps = ink[None], sides * firmness[regions] * np.where(legs, np.square(sides[1] ** 2), 1)
+    firm = firmness[regions] * sparseness(thin(drawn) > 0)
+    maps = ink[None], sides * firm * np.where(legs, np.square(sides[1] ** 2), 1)
     return retoucher.relief(*(torch.as_tensor(each, device=device)[None] for each in maps))
 
 

@@ -7,6 +7,7 @@ from scipy import ndimage
 from s2hlib.guided.textures import Box
 
 STRETCH = 1.25  # how much taller or flatter than it was a shoe may be made
+GAPS = 0.2  # the share of a shoe that may be street
 TRIM = 2  # pixels of layout: a sole below, and a collar or an ankle strap above
 
 
@@ -34,14 +35,29 @@ def shod(photo: np.ndarray, source: np.ndarray, mask: np.ndarray, box: Box) -> n
 
 def _cut_out(photo: np.ndarray, source: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """The larger shoe (H, W, 3) and its mask. Its rim, where the street shows, is painted over."""
-    pieces = _numbered(source, len(source))
+    frame, top = len(source), source.any(1).argmax()
+    photo, source = photo[top:], source[top:]
+    pieces = _numbered(source, frame)
     largest = 1 + np.bincount(pieces[source])[1:].argmax()
     here = ndimage.find_objects(pieces)[largest - 1]
     outline = pieces[here] == largest
     depth = cv2.distanceTransform(np.pad(outline, 1).view(np.uint8), cv2.DIST_L2, 3)[1:-1, 1:-1]
     rim = depth < 0.2 * depth.max()
+    rim |= _gaps(photo[here].astype(np.float32), outline, rim)
     nearest = ndimage.distance_transform_edt(rim, return_distances=False, return_indices=True)
     return photo[here][tuple(nearest)].astype(np.float32), outline
+
+
+def _gaps(picture: np.ndarray, outline: np.ndarray, rim: np.ndarray) -> np.ndarray:
+    """Where the street reaches in from a shoe's `rim`, as it does under a heel."""
+    if outline.all():
+        return ~outline
+    street, shoe = (np.median(picture[part], 0) for part in (~outline, ~rim))
+    alike = np.linalg.norm(picture - street, axis=2) < 0.4 * np.linalg.norm(shoe - street)
+    gaps = ndimage.binary_dilation(
+        ndimage.binary_propagation(rim & alike, mask=alike), iterations=2
+    )
+    return gaps & (gaps[~rim].mean() < GAPS)  # any more, and it is the shoe's own pattern
 
 
 def _fitted(shoe: np.ndarray, outline: np.ndarray, foot: np.ndarray) -> np.ndarray:

@@ -114,15 +114,18 @@ def pores(box: Box, seed: int) -> np.ndarray:
 
 
 def sunglasses(face: np.ndarray, mask: np.ndarray, tint: np.ndarray, box: Box) -> np.ndarray:
-    """A `face` (*size, 3) behind two glossy lenses, with the size and the tilt of a mask."""
+    """A `face` (*size, 3) behind two glossy lenses, with the size of a mask.
+
+    They take only a little of its tilt, since the face that they sit on does not turn with it.
+    """
     points = np.argwhere(mask).astype(np.float32)
-    slope = 0.7 * np.cov(points.T)[0, 1] / (points[:, 1].var() + 1) if len(points) > 1 else 0
+    slope = 0.25 * np.cov(points.T)[0, 1] / (points[:, 1].var() + 1) if len(points) > 1 else 0
     half_width = np.ptp(points[:, 1]) / 2 + 0.25
-    half_height = half_width * np.clip(0.27 * len(points) / half_width**2, 0.28, 0.38)
+    half_height = half_width * np.clip(0.27 * len(points) / half_width**2, 0.32, 0.4)
     y, x = box.grid()
     y, x = y - points[:, 0].mean(), x - (points[:, 1].min() + points[:, 1].max()) / 2
     v, u = (y - slope * x) / half_height, (x + slope * y) / half_width
-    side = (np.abs(u) - 0.53) / 0.46 - 0.07 * v  # a lens is narrower beside the nose
+    side = (np.abs(u) - 0.55) / 0.44 - 0.07 * v  # a lens is narrower beside the nose
     lenses = 1 - (np.abs(side) ** 2.6 + np.abs(v) ** np.where(v < 0, 4.5, 2.3)) ** (1 / 2.6)
     bridge = np.minimum(1.1 - half_height * np.abs(v + 0.5), half_width * (1 - np.abs(u)))
     depth = half_height * lenses
@@ -132,6 +135,6 @@ def sunglasses(face: np.ndarray, mask: np.ndarray, tint: np.ndarray, box: Box) -
     shadow = cv2.GaussianBlur(np.roll(cover, round(1.5 * box.zoom), 0), (0, 0), box.zoom)
     face = face * (1 - 0.35 * shadow * (v > -0.5))[..., None]
     glint = 55 * np.exp(-(((u + 0.8) % 1.06 - 0.1) ** 2) / 0.012 - (v + 0.4) ** 2 / 0.05)
-    through = 0.45 * tint + face * (0.2 + 0.14 * v.clip(-1, 1))[..., None] + glint[..., None]
+    through = 0.45 * tint + face * (0.3 + 0.2 * v.clip(-1, 1))[..., None] + glint[..., None]
     frame = 0.45 * tint + 22 * (-v).clip(0, 1)[..., None] ** 2
     return face + cover[..., None] * (frame + glass[..., None] * (through - frame) - face)

@@ -13,6 +13,7 @@ from PIL import ImageColor
 from s2hlib import images
 from s2hlib.errors import InputError, check_range
 from s2hlib.fabric import Fabric, colour, from_colour
+from s2hlib.guided import bags
 from s2hlib.guided.textures import straw
 from s2hlib.labels import GARMENTS, SKIN, Region, name_of, region_named
 from s2hlib.reference import Reference
@@ -41,6 +42,7 @@ class Look:
     scale: float = 1.0
     thing: tuple[np.ndarray, np.ndarray] | None = None  # or a photo, and a shoe's mask in it
     wrinkles: np.ndarray | None = None  # a photographed garment's own
+    bag: np.ndarray | None = None  # or a photographed bag
 
     @property
     def colour(self) -> np.ndarray:
@@ -67,7 +69,8 @@ def look_from(source: Reference | Fabric, region: Region) -> Look:
     if region == Region.SHOE and source.has(region):
         return Look(source.cues[region], thing=(source.photo, source.regions == region))
     if region == Region.HAT and not source.has(region):
-        return look_from(_hat(source), region)
+        cloth = source.fabric(region)
+        return look_from(cloth if cloth and cloth.kind == "plain" else straw(), region)
     if region == Region.LEGWEAR and not (source.has(region) or source.has(Region.TROUSERS)):
         return _coloured(TIGHTS)
     woven = region in CLOTH or (region in (Region.HAT, Region.BAG) and source.has(region))
@@ -75,14 +78,12 @@ def look_from(source: Reference | Fabric, region: Region) -> Look:
     return Look(source.cues[region], source.fabric(region) if woven else None, wrinkles=wrinkles)
 
 
-def _hat(person: Reference) -> Fabric:
-    """For someone who has none: their plain cloth, or straw, unless it would pass for hair."""
-    cloth = person.fabric(Region.HAT)
-    cloth = cloth if cloth and cloth.kind == "plain" else straw()
-    hair = colour.to_lab(127.5 * (person.cues[Region.HAIR, :3] + 1))
-    if np.linalg.norm(colour.to_lab(np.array(cloth.colour)) - hair) > LIKE_HAIR:
-        return cloth
-    return from_colour(FELTS[bool(hair[0] > 35)])
+def _hat(hat: Look, hair: Look) -> Look:
+    """A stand-in for a hat, or felt if that would pass for the hair."""
+    own, under = colour.to_lab(hat.colour), colour.to_lab(hair.colour)
+    if np.linalg.norm(own - under) > LIKE_HAIR:
+        return hat
+    return look_from(from_colour(FELTS[bool(under[0] > 35)]), Region.HAT)
 
 
 def _coloured(rgb: tuple[int, int, int]) -> Look:
@@ -155,12 +156,18 @@ def dress(
     }
     if (shirt := _shirt(regions, sources)) is not None:
         looks[Region.TOP] = look_from(shirt, Region.TOP)
-    for region in (Region.BELT, Region.BAG):
-        source = sources[region]
-        if region in looks and isinstance(source, Reference) and not source.has(region):
-            looks[region] = _leather(region, regions, looks)
+    people = {r: s for r, s in sources.items() if r in looks and isinstance(s, Reference)}
+    lacking = {region for region, person in people.items() if not person.has(region)}
+    for region in sorted(lacking & {Region.BELT, Region.BAG}):
+        looks[region] = _leather(region, regions, looks)
+    if Region.HAT in lacking and Region.HAIR in looks:
+        looks[Region.HAT] = _hat(looks[Region.HAT], looks[Region.HAIR])
+    if Region.BAG in people.keys() - lacking and bags.fills(
+        people[Region.BAG], regions == Region.BAG
+    ):
+        looks[Region.BAG] = replace(looks[Region.BAG], bag=bags.bag_of(people[Region.BAG]))
     for key, value in scale.items():
         check_range(f"scale of {key}", value, 0.1, 10.0)
-        if (region := region_named(key)) in looks:
-            looks[region] = replace(looks[region], scale=value)
+        if (region := region_named(key)) in looks:  # only a bag's cloth can be scaled
+            looks[region] = replace(looks[region], scale=value, bag=None)
     return looks
