@@ -39,7 +39,8 @@ from s2hlib.fabric import from_colour, from_photo, from_swatch, wrinkles
 from s2hlib.fabric.light import lit_by_hue
 from s2hlib.fabric.sample import Sample
 from s2hlib.frame import Frame
-from s2hlib.guided import complexion, face, hair, hands, head, relief, skin
+from s2hlib.guided import bags, complexion, face, hair, hands, head, pleats, relief, seams, skin
+from s2hlib.guided.dents import dents
 from s2hlib.guided.exposure import exposed, on_cloth
 from s2hlib.guided.folds import folds
 from s2hlib.guided.method import GuidedMethod
@@ -362,7 +363,8 @@ for name, painting in {"a fold": sleeves[3], "no fold": torch.ones(8)}.items():
 # and its size says how high the step is. In training the photo says all that. Without the size, the
 # network would paint the average of a soft fold and a black pocket. For a drawing we choose: a
 # gentle step in pale cloth and a firm one in black. We light the upper left, except that two lines
-# side by side are taken for the rims of one fold, with the shade between them.
+# side by side are taken for the rims of one fold, with the shade between them. Where lines crowd,
+# they are hatching, and their steps are kept low.
 #
 # Below are a skirt's lines, and their steps $S$.
 
@@ -421,12 +423,13 @@ tube, semicircle = relief.inflated(glue)[128], np.sqrt(np.maximum(16**2 - x**2, 
 curves({"inflated": tube.tolist(), "semicircle": semicircle.tolist()}, "column", "height")
 
 # %% [markdown]
-# The balloon's slope gives its light. Four more kinds follow, and all five are logarithms, so they
+# The balloon's slope gives its light. Five more kinds follow, and all six are logarithms, so they
 # add. Each drawn line or hem gets a hard edge, sharper than the retoucher paints, which dies away
 # at a free end. Each layer shades the one under it, and a skirt or a brim, which stands well out,
-# casts a longer shadow. And `folds` makes the long folds that nobody draws: it stretches noise
-# along the way that cloth hangs, and reads that as a height. The balloon and the folds are used at
-# about half strength, on top of what the networks paint.
+# casts a longer shadow. `folds` makes the long folds that nobody draws: it stretches noise along
+# the way that cloth hangs, and reads that as a height. And a dent in a garment's outline is the end
+# of a fold, so `dents` runs a few valleys inwards from each. The balloon and the long folds are
+# used at about half strength, on top of what the networks paint.
 
 # %%
 outside = skirt.regions == Region.BACKGROUND
@@ -436,8 +439,57 @@ kinds = [
     relief.overlaps(skirt.regions),
     relief.overhangs(skirt.regions),
     np.log(folds(skirt.regions, seed=0)),
+    dents(skirt.regions, seed=0),
 ]
 show_on_skirt(*(0.7 * np.exp(kind) for kind in [*kinds, sum(kinds)]))
+
+# %% [markdown]
+# ### Sharp at any size
+#
+# All that light has the layout's size, and blurs when it is enlarged. But an enlarged *distance* is
+# still a distance. So for the finest lines we enlarge how far each pixel is from the line, and
+# shade it afterwards. To get a distance $s$ that knows the line's two sides, shift the line by $a$
+# each way, and blur both copies by $\sigma$. They are two bells, $g_\pm \propto e^{-(s \mp a)^2 /
+# 2 \sigma^2}$, and so
+#
+# $$\frac{g_+ - g_-}{g_+ + g_-} = \tanh \frac{a s}{\sigma^2} \approx \frac{a}{\sigma^2}\, s.$$
+#
+# We read $s$ back from a straight stroke. Then we light a curved one at eight times the size: first
+# by enlarging its light, and then by enlarging its distance.
+
+# %%
+source(pleats.banks)
+straight = np.zeros((41, 41), bool)
+straight[:, 20] = True
+gap, total = pleats.banks(straight, straight, straight)[20, 18:22].T
+print("four pixels in a row:", *(f"{s:.1f}" for s in pleats.BLUR**2 / pleats.APART * gap / total))
+
+curved = thin(abs(np.hypot(*np.indices((41, 41))) - 30) < 1) > 0
+both, large = pleats.banks(curved, curved, curved), Box(0, 0, (328, 328), 8)
+lights = large.enlarged(pleats.pleated(both, 1)), pleats.pleated(large.enlarged(both), 8)
+show([np.uint8(180 * np.exp(each)) for each in lights], height=200)
+
+# %% [markdown]
+# A garment's edges are finished in the same way, from the distance $d$ to its final outline. The
+# layout tells only how much of the edge nearby is tucked under something ($t$), lies over something
+# ($o$), or is a hem ($h$), and each share weighs one curve:
+#
+# $$L = t \cdot \text{chink}(d) + o \cdot \text{lip}(d) + h^2 \big(\text{stitches}(d) +
+# z \cdot \text{puckers}(d)\big).$$
+#
+# $z$ is noise, since thread pulls cloth unevenly. Here are the curves, and a blouse that is
+# stitched at its neck, its cuffs and its waist.
+
+# %%
+source(seams.profiles)
+profiles = seams.profiles(np.arange(120) / 10, thread=0.45)
+names = "chink", "lip", "stitches", "puckers"
+curves({n: p.tolist() for n, p in zip(names, profiles, strict=True)}, "10 d", "log of the light")
+blouse = skirt.regions == Region.TOP
+near = Box.around(blouse, (1536, 768))
+cover = coverage(blouse, near)
+sewn = seams.finished(seams.edge_kinds(skirt.regions), blouse, cover, near, seed=0)
+show([np.uint8(255 + cover * (170 * np.exp(sewn) - 255))], height=260)
 
 # %% [markdown]
 # ### Borrowed wrinkles
@@ -469,9 +521,10 @@ show([np.uint8(255 * (0.6 + each).clip(0, 1)) for each in (lifted, laid)], heigh
 # tiled fabric, bent slightly round the body and into the folds, and $I$ is the result. The small
 # constant $\sigma$ is the sheen that all cloth has. Without it, black times any light would be
 # black, and a black coat would be a hole in the picture. A shadow loses that sheen, and the floor
-# of 0.4 stops it short of pure black. Near white the levels are squeezed, so that a highlight never
-# clips. All three channels are squeezed by one factor. Watch tan cloth: had its red stopped at 255
-# while its green went on rising, the highlight would be yellow.
+# of 0.4 stops it short of pure black. Plain black cloth is also lifted by up to 15 levels, to make
+# room for its shadows. Near white the levels are squeezed, so that a highlight never clips. All
+# three channels are squeezed by one factor. Watch tan cloth: had its red stopped at 255 while its
+# green went on rising, the highlight would be yellow.
 
 # %%
 source(exposed)
@@ -565,7 +618,8 @@ print("the arms have their tone, within 2%:", np.allclose(np.median(arms, 0), to
 # Most people draw a hand as a mitten. A hand that hangs loose nearly always has the same pose, with
 # the thumb towards the body and the fingers curled behind it. So we keep that one pose as a few
 # joints, fit it to the mitten, and shade each finger as a tube: at a distance $d$ from its bones, a
-# finger of radius $r$ has the light $a - b\,(d / r)^2$. What no finger covers is the dark palm.
+# finger of radius $r$ has the light $a - b\,(d / r)^{2.5}$. What no finger covers is the dark
+# palm. A finger is only four pixels of layout wide, so hands are shaded at twice that size.
 
 # %%
 source(hands.fingers)
@@ -574,8 +628,8 @@ rows, columns = np.indices(mitten.shape)
 mitten[(abs(columns - 22) < 7) & (rows < 40)] = Region.ARM
 mitten[np.hypot((rows - 44) / 21, (columns - 22) / 10.5) < 1] = Region.ARM
 mitten[:, 45:] = Region.TROUSERS
-lights = np.zeros(mitten.shape), hands.fingers(mitten, mitten < 0)
-show([np.uint8(np.where(mitten, 180 * np.exp(each), 255)) for each in lights], height=140)
+light, finer = hands.fingers(mitten, mitten < 0, zoom=2), mitten.repeat(2, 0).repeat(2, 1)
+show([np.uint8(np.where(finer, 180 * np.exp(each), 255)) for each in (0, light)], height=140)
 
 # %% [markdown]
 # ## The face
@@ -618,6 +672,19 @@ wishes = [
     {"wear": {"top": floral, "skirt": "#2f4f3f"}},
 ]
 show([model.generate(skirt, reference, size=512, **wish) for wish in wishes], height=288)
+
+# %% [markdown]
+# Shoes and bags are things, not lengths of cloth: a tile would scatter their buckles. So each is
+# cut out whole, less the rim where the street may show, and resized to cover the drawn one. A bag
+# is stretched only a little, and the rest is cropped. So a clasp stays nearly round.
+
+# %%
+source(bags.carried)
+away = np.hypot(*(np.indices((60, 80)) - [[[30]], [[40]]]))[..., None]
+clutch = np.uint8(np.where(away < 9, (220, 180, 70), (120, 40, 40)))
+shapes = np.ones((100, 60), bool), np.ones((100, 220), bool)
+resized = (np.uint8(bags.carried(clutch, s, Box(0, 0, s.shape, 1))) for s in shapes)
+show([np.pad(bag, ((8, 8), (8, 8), (0, 0)), constant_values=255) for bag in resized], height=116)
 
 # %% [markdown]
 # ## Fidelity: when the drawing is wrong
@@ -671,7 +738,7 @@ drawing_pad(model)
 # What we lose is the generator's knowledge of people. A misread region is dressed faithfully in the
 # wrong cloth, until you correct the layout. A logo or a pocket is not a fabric, and does not carry
 # over. A rigid face cannot turn to a profile. Stripes do not follow a bent sleeve. Undrawn folds
-# come from the reference's pose or from rules, and not from the drawn pose. Expect a good
+# come from the reference's pose and from the outline's dents, not from a simulation. Expect a good
 # illustration, and not a photograph.
 #
 # ## Exercises
