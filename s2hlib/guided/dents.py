@@ -7,6 +7,7 @@ import cv2
 import numpy as np
 from scipy import ndimage
 
+from s2hlib.guided.outlines import beside
 from s2hlib.guided.relief import dots
 from s2hlib.labels import GARMENTS
 
@@ -48,8 +49,7 @@ def _found(cloth: np.ndarray, paper: np.ndarray) -> np.ndarray:
     for contour in cv2.findContours(np.uint8(cloth), cv2.RETR_LIST, cv2.CHAIN_APPROX_NONE)[0]:
         ring = contour[:, 0, ::-1]
         near, far = (ndimage.gaussian_filter1d(1.0 * ring, s, 0, mode="wrap") for s in (2.5, 9))
-        inwards = (np.roll(far, -1, 0) - np.roll(far, 1, 0))[:, ::-1] * (-1, 1)
-        inwards /= np.linalg.norm(inwards, axis=1, keepdims=True) + 1e-6
+        inwards = beside(far)
         depth = ((near - far) * inwards).sum(1) * free[tuple(ring.T)]
         deepest = depth == ndimage.maximum_filter1d(depth, 13, mode="wrap")
         found.append(np.column_stack([near, inwards, depth])[deepest & (depth > LEAST)])

@@ -31,5 +31,10 @@ def _steadied(points: np.ndarray) -> np.ndarray:
     far = 2 * far - ndimage.gaussian_filter1d(far, 2 * TREMOR, axis=0, mode="wrap")  # unshrunk
     gap = np.linalg.norm(far - near, axis=1, keepdims=True)
     curve = near + (far - near) / np.sqrt(1 + (gap / 0.8) ** 2)
-    outwards = (np.roll(curve, -1, 0) - np.roll(curve, 1, 0))[:, ::-1] * (-1, 1)
-    return curve + 0.08 * outwards / (np.linalg.norm(outwards, axis=1, keepdims=True) + 1e-6)
+    return curve + 0.08 * beside(curve)
+
+
+def beside(curve: np.ndarray) -> np.ndarray:
+    """Unit steps (N, 2) across a closed curve: outwards for (x, y), and inwards for (y, x)."""
+    across = (np.roll(curve, -1, 0) - np.roll(curve, 1, 0))[:, ::-1] * (-1, 1)
+    return across / (np.linalg.norm(across, axis=1, keepdims=True) + 1e-6)
