@@ -13,11 +13,11 @@ from torch import Tensor
 from s2hlib import images
 from s2hlib.cells import snap
 from s2hlib.device import device_of, one_hot
-from s2hlib.drawing import SIZE, find_figure
+from s2hlib.drawing import SIZE, Drawing, find_figure
 from s2hlib.errors import InputError
 from s2hlib.frame import Frame
 from s2hlib.ink import on_light
-from s2hlib.labels import STROKE_OF, Region, Stroke
+from s2hlib.labels import GARMENTS, STROKE_OF, Region, Stroke
 from s2hlib.maps import (
     NOT_A_DRESS,
     as_region_map,
@@ -33,6 +33,7 @@ from s2hlib.strokes import inner
 
 NETWORK = UNetConfig(len(Stroke), len(Region), (32, 64, 96, 128, 128), 256)
 STRAY = 20  # pixels: less of a colour than this is where two other colours mixed
+BLOT = 13  # pixels across; a larger one keeps its rim, as any filled area does
 MOST_PARTS = 12  # that are tied to a figure; each costs a distance transform
 
 
@@ -71,8 +72,19 @@ def _drawn(network: UNet, picture: np.ndarray, name: str, reader: Reader | None 
     regions = lay_out(network, drawing.strokes, opinion)
     if np.count_nonzero(regions) < 0.01 * regions.size:
         raise InputError(f"{name}: no figure in the sketch; draw the outline of a whole person")
-    lines = inner(torch.as_tensor(drawing.strokes > 0)[None], torch.as_tensor(regions)[None])
+    ink = (drawing.strokes > 0) | (blots(drawing) & np.isin(regions, GARMENTS))
+    lines = inner(torch.as_tensor(ink)[None], torch.as_tensor(regions)[None])
     return Layout(regions, lines[0].numpy(), drawing.frame)
+
+
+def blots(drawing: Drawing) -> np.ndarray:
+    """Solid dots and buttons (H, W), of which thinning to an even pen leaves nothing."""
+    dark = drawing.shades > 0.4 * drawing.shades.max()
+    _, pieces, stats, _ = cv2.connectedComponentsWithStats(dark.view(np.uint8))
+    shortest, longest = np.sort(stats[:, 2:4]).T
+    pen = 2 * np.count_nonzero(dark) / np.count_nonzero(drawing.strokes)
+    solid = (longest <= 1.4 * shortest) & (stats[:, cv2.CC_STAT_AREA] > 0.6 * shortest * longest)
+    return (solid & (shortest > max(2, 1.4 * pen)) & (longest <= BLOT)).take(pieces)
 
 
 def stroke_channels(strokes: Tensor) -> Tensor:
@@ -89,10 +101,10 @@ def lay_out(network: UNet, strokes: np.ndarray, opinion: Tensor | None = None) -
     """
     channels = stroke_channels(torch.as_tensor(strokes, device=device_of(network))[None])
     logits, mirrored = network(torch.cat([channels, channels.flip(3)]))
-    belief = ((logits + mirrored.flip(2)) / 2).softmax(0)
+    belief = ((logits + mirrored.flip(2)) / 2).contiguous().softmax(0)
     if opinion is not None:
         belief = with_opinion(belief, opinion, strokes)
-    coarse = belief.contiguous().cpu().numpy()
+    coarse = belief.cpu().numpy()
     possible = one_outfit(bare_legged(as_coloured(coarse, strokes), strokes))
     regions = snap(
         np.stack([cv2.resize(plane, strokes.shape[::-1]) for plane in possible]), strokes

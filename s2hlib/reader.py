@@ -79,9 +79,9 @@ def with_opinion(belief: Tensor, logits: Tensor, strokes: np.ndarray) -> Tensor:
     """
     coloured = is_coloured(strokes[::2, ::2]).astype(np.float32)
     say = torch.as_tensor(1 - 100 * cv2.GaussianBlur(coloured, (0, 0), 10)).to(belief).relu()
-    both = torch.stack([belief, scale_to(logits, belief.shape[1:])[0].softmax(0)])
+    both = torch.stack([belief, scale_to(logits.contiguous(), belief.shape[1:])[0].softmax(0)])
     paper = pooled(torch.stack([both[:, 0], 1 - both[:, 0]], 1), OUTLINE * say)
-    parts = pooled(F.normalize(both[:, 1:], 1, 1), TRUST * say)
+    parts = pooled(both[:, 1:] / (both[:, 1:].sum(1, True) + 1e-12), TRUST * say)
     return torch.cat([paper[:1], paper[1:] * parts])
 
 

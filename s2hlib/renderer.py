@@ -38,10 +38,10 @@ def render(
     colour = torch.lerp(flat[:, :3], face, known)
     light = constant(STUDIO, masks.device) if light is None else light
     lit = light.view(-1, 2, 1, 1) * (1 - masks[:, :1])
-    hints = stacked(masks, colour, flat[:, 3:], lines, known, lit)
+    hints = [masks, colour, flat[:, 3:], lines, known, lit]
     if (zoom := network.config.height / masks.shape[2]) != 1:
-        hints = F.interpolate(hints, scale_factor=zoom, mode="bilinear")
-    return colour + scale_to(network(hints), colour.shape[2:])
+        hints = [F.interpolate(hint, scale_factor=zoom, mode="bilinear") for hint in hints]
+    return colour + scale_to(network(stacked(*hints)), colour.shape[2:])
 
 
 def lighting(pictures: Tensor, masks: Tensor, cues: Tensor) -> Tensor:

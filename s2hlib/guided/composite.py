@@ -29,11 +29,12 @@ from s2hlib.guided.face import FEATURES
 from s2hlib.guided.hair import strands, wisps
 from s2hlib.guided.head import Fitted
 from s2hlib.guided.light import Light
+from s2hlib.guided.motifs import dyed, woven
 from s2hlib.guided.outlines import coverage
 from s2hlib.guided.pleats import pleated
 from s2hlib.guided.seams import finished
 from s2hlib.guided.shoes import shod
-from s2hlib.guided.textures import Box, draped, pores, sunglasses
+from s2hlib.guided.textures import Box, displaced, draped, pores, sunglasses
 from s2hlib.guided.wardrobe import Look
 from s2hlib.labels import HEAD, SKIN, Region
 
@@ -57,13 +58,14 @@ def composite(
     grey = np.log(cv2.cvtColor(painted, cv2.COLOR_RGB2GRAY) / 128 + SHEEN / 128)
     painted, broad = toned(painted, light.logs, regions, looks)
     bare = (*SKIN, Region.GLASSES)
-    masks = {region: regions == region for region in looks if region not in bare}
-    masks[Region.FACE] = np.isin(regions, bare)  # skin has no seams
+    parts = [(region, regions == region) for region in looks if region not in bare]
+    parts += [(Region.FACE, limb) for limb in _limbs(np.isin(regions, bare))]  # skin has no seams
     # The renderer leaves a face's rim in its flat colour, which would show as a pale ring.
     jaw = np.isin(regions, FEATURES) & (~fitted.known if fitted else False)
 
-    def layer(region: Region) -> tuple[Box, np.ndarray, np.ndarray]:
-        mask, own = masks[region], seed + region
+    def layer(part: tuple[Region, np.ndarray]) -> tuple[Box, np.ndarray, np.ndarray]:
+        region, mask = part
+        own = seed + region
         box, look = Box.around(mask, size), looks.get(region)
         alpha, logs = coverage(mask, box), _extended(broad, mask & ~jaw, 0)
         if region == Region.HAIR:
@@ -91,7 +93,7 @@ def composite(
         return box, pixels * thrice(alpha), alpha
 
     with ThreadPoolExecutor(2) as pool:
-        for box, pixels, alpha in pool.map(layer, [r for r in masks if masks[r].any()]):
+        for box, pixels, alpha in pool.map(layer, [part for part in parts if part[1].any()]):
             picture[box.here] += pixels
             covered[box.here] += alpha
     whole = Box.around(regions > 0, size)
@@ -117,6 +119,12 @@ def composite(
     page = np.full((*size, 3), 255, np.uint8)
     page[whole.here] = (255.5 + outline * (picture[whole.here] - 255)).clip(0, 255)
     return page
+
+
+def _limbs(skin: np.ndarray) -> list[np.ndarray]:
+    """The pieces of skin that lie well apart. One box round them all would be mostly empty."""
+    count, pieces = cv2.connectedComponents(cv2.dilate(np.uint8(skin), np.ones((25, 25), np.uint8)))
+    return [skin & (pieces == index) for index in range(1, count)]
 
 
 def _worn(
@@ -148,6 +156,10 @@ def _worn(
     if look.wrinkles is not None:
         fine += box.enlarged(room) * wrinkles.laid(look.wrinkles, mask, box.enlarged)
     pixels = draped(cloth, mask, np.exp(logs), box, height, look.scale, seed)
+    if look.motif and cloth.kind == "plain":
+        rows, columns = np.add(box.grid(), displaced(mask, np.exp(logs), box))
+        motif = look.motif._replace(pitch=look.scale * look.motif.pitch)
+        pixels = dyed(pixels, cloth.colour, woven(motif, rows, columns, box.zoom))
     return exposed(pixels + flare(cloth), lit * thrice(np.exp(fine)))
 
 

@@ -68,13 +68,16 @@ def exposed(pixels: np.ndarray, light: np.ndarray) -> np.ndarray:
 
     Highlights roll off, as on film. All channels do so together, or tan would turn yellow.
     """
-    pixels = pixels * thrice(WHITEST / np.maximum(strongest(pixels), np.float32(WHITEST)))
+    if pixels.max() > WHITEST:
+        pixels = pixels * thrice(WHITEST / np.maximum(strongest(pixels), np.float32(WHITEST)))
     lit = pixels * light
     lit = np.maximum(lit + SHEEN / 2 * (light**2 - 1), TOE * lit)
-    peak = np.maximum(strongest(lit), np.float32(KNEE))
+    peaks = strongest(lit)
+    peak = peaks[bright := peaks > KNEE][:, None]
     kept = (KNEE + (252 - KNEE) * np.tanh((peak - KNEE) / (252 - KNEE))) / peak
     paler = (1 - kept) * kept * peak  # light that has no room turns a colour towards white
-    return lit * thrice(kept**2) + thrice(paler)
+    lit[bright] = lit[bright] * kept**2 + paler
+    return lit
 
 
 def thrice(plane: np.ndarray) -> np.ndarray:

@@ -18,6 +18,7 @@ from s2hlib.labels import HEAD, Region
 RAYS = 72  # directions in which outlines are compared
 NECK = 0.29  # half the width of a slim one, in face sizes
 BROWS = 0.2  # how far they reach above the eyes, in face sizes
+TUFT = 70  # pixels
 GIVE = (0.4, 2.0)  # the factors by which the skin around the features may shrink and stretch
 
 
@@ -167,10 +168,24 @@ def _reshaped(drawn: np.ndarray, moved: np.ndarray, bald: bool) -> np.ndarray:
     _, around = ndimage.distance_transform_edt(old[:below], return_indices=True)
     regions[:below] = drawn[tuple(around)]  # its surroundings close in, unless the photo knows best
     hair = old & np.isin(moved, (Region.HAIR, Region.HAT))
-    thick = ndimage.binary_opening(hair | (drawn == Region.HAIR), np.ones((3, 3)))
+    thick = (
+        cv2.morphologyEx(np.uint8(hair | (drawn == Region.HAIR)), cv2.MORPH_OPEN, np.ones((3, 3)))
+        > 0
+    )
     regions[hair & thick] = Region.HAIR  # a sliver would be a smudge on the jaw
     regions[old & (moved == Region.TORSO_SKIN)] = Region.TORSO_SKIN
     if bald:  # a blank head is a designer's shorthand, not a shaved one
         regions[(regions == Region.BACKGROUND) & (moved == Region.HAIR)] = Region.HAIR
     free = old | np.isin(drawn, (Region.BACKGROUND, Region.HAIR, Region.TORSO_SKIN))
-    return np.where(np.isin(moved, FEATURES) & free, moved, regions)
+    return _without_tufts(np.where(np.isin(moved, FEATURES) & free, moved, regions))
+
+
+def _without_tufts(regions: np.ndarray) -> np.ndarray:
+    """Regions less each scrap of hair that hangs from a cheek alone, and would look like a wart."""
+    _, pieces, stats, _ = cv2.connectedComponentsWithStats(np.uint8(regions == Region.HAIR))
+    for index in np.flatnonzero(stats[:, cv2.CC_STAT_AREA] < TUFT):
+        tuft = np.uint8(pieces == index)
+        around = regions[cv2.dilate(tuft, np.ones((3, 3), np.uint8)) > tuft]
+        if (around == Region.BACKGROUND).mean() > 0.3 and Region.HAT not in around:
+            regions[tuft > 0] = Region.BACKGROUND
+    return regions

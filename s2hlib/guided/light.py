@@ -27,7 +27,7 @@ ROUND, UNDRAWN = 0.5, 0.45
 ROUND_SKIN = 0.65  # the retoucher may change skin only a little
 REAL = 0.09  # a spread of the reference's own wrinkles that leaves no need for those by rule
 FURROW = 1.0  # the shade in a parting. Any deeper, and it would show as a line that nobody drew
-ALIKE = 12  # in Lab: two garments that are closer than this need a hem to part them
+ALIKE = 24  # in Lab: two garments that are closer than this need a hem to part them
 BARE = np.isin(np.arange(len(Region)), SKIN)
 _GLOSS = {Region.HAIR: 0.2, Region.SHOE: 0.3, Region.BAG: 0.25, Region.BELT: 0.25}
 GLOSS = np.array([_GLOSS.get(region, 0.09 * (region in SKIN)) for region in Region], np.float32)
@@ -46,6 +46,7 @@ class Light(NamedTuple):
 def figure_light(
     regions: np.ndarray,
     lines: np.ndarray,
+    cast: np.ndarray,
     hemmed: np.ndarray,
     looks: Mapping[Region, Look],
     seed: int,
@@ -55,9 +56,8 @@ def figure_light(
     regions = regions[:, here].copy()
     skin, face = BARE[regions], np.isin(regions, FEATURES)
     edges = borders(seamless(torch.as_tensor(regions)[None]))[0].numpy()
-    drawn = thin(lines[:, here] & ~face) > 0
+    drawn, creased = thin(lines[:, here]) > 0, thin((lines | hemmed)[:, here]) > 0
     parting = between_legs(regions, drawn)
-    drawn |= parting & np.isin(regions, (Region.LEG, Region.LEGWEAR))
     parting |= under_arms(regions, drawn)
 
     # A body is a bundle of upright tubes, so a hem does not hold it down as a side seam does.
@@ -67,13 +67,15 @@ def figure_light(
     shadows = relief.overlaps(regions)
     light = relief.roundness(stiffness, GLOSS[regions])
     light = np.where(skin, ROUND_SKIN * light, ROUND * light) + shadows
-    creased = drawn | (thin(hemmed[:, here]) > 0)  # or black on black would show no border
     soft = np.where(skin, 0.22 + 0.4 * upright, 0.45)  # on skin, only a parting is a hard line
-    light += relief.creases(creased, edges) * np.where(skin | (regions == Region.HAIR), soft, 1)
+    light += relief.creases(creased, edges, relief.layers_at(hemmed[:, here], regions)) * np.where(
+        skin | (regions == Region.HAIR), soft, 1
+    )
     light += relief.overhangs(regions)
     furrows = np.where(drawn, upright * (regions == Region.LEG), parting)
+    furrows *= cv2.erode(cast[:, here], np.ones((5, 5), np.uint8)) > -0.3  # or it has a shadow
     light -= FURROW * cv2.GaussianBlur(furrows, (0, 0), 4.5)
-    light += anatomy(regions, drawn)
+    light += anatomy(regions, drawn) + cast[:, here]
 
     # Undrawn folds keep away from strokes, so that those show.
     room = 1 - (13 * cv2.blur(np.float32(lines[:, here]), (25, 25))).clip(0, 0.8)
@@ -97,7 +99,7 @@ def figure_light(
         sides = zoom * here.start, zoom * (width - here.start) - part.shape[1]
         return cv2.copyMakeBorder(part, 0, 0, *sides, cv2.BORDER_CONSTANT)
 
-    folded = banks(creased, edges, drawn & ~skin & (regions != Region.HAIR))
+    folded = banks(creased, edges, ~skin & (regions != Region.HAIR) & ~hemmed[:, here])
     parts = light, room, folded, edge_kinds(regions), fingers(regions, drawn, 2)
     return Light(*map(framed, parts))
 

@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 from concurrent.futures import ThreadPoolExecutor
+from dataclasses import replace
 from functools import cached_property
 
 import numpy as np
@@ -11,10 +12,9 @@ from s2hlib.errors import InputError
 from s2hlib.fabric import Fabric
 from s2hlib.frame import Size
 from s2hlib.guided import face, head, wardrobe
-from s2hlib.guided.buttons import find_buttons
 from s2hlib.guided.composite import composite
 from s2hlib.guided.light import figure_light, hems
-from s2hlib.guided.partings import without_stains
+from s2hlib.guided.marks import read_marks
 from s2hlib.guided.shading import shade
 from s2hlib.guided.strangers import stranger
 from s2hlib.labels import SKIN, Region
@@ -62,11 +62,12 @@ class GuidedMethod:
         sources |= dict.fromkeys((Region.HAIR, Region.HAT), reference or owner)
         looks = wardrobe.dress(regions, {**sources, **wear}, scale)
 
-        networks, buttons = (self.renderer, self.retoucher), find_buttons(regions, layout.lines)
-        lines = without_stains(regions, layout.lines & ~np.any(buttons, 0))
+        lines, shadows, buttons, motifs = read_marks(regions, layout.lines)
+        looks |= {region: replace(looks[region], motif=motif) for region, motif in motifs.items()}
+        networks = self.renderer, self.retoucher
         hemmed = hems(regions, looks)
         with ThreadPoolExecutor(1) as beside:  # small networks leave a core idle half of the time
-            light = beside.submit(figure_light, regions, lines, hemmed, looks, seed)
+            light = beside.submit(figure_light, regions, lines, shadows, hemmed, looks, seed)
             painted = shade(networks, regions, lines, hemmed, looks, fitted, seed)
         return composite(painted, light.result(), regions, looks, fitted, buttons, size, seed)
 

@@ -7,6 +7,7 @@ pixel of the layout is from a stroke, and shade it afterwards.
 import cv2
 import numpy as np
 
+from s2hlib.guided.curves import MIDDLE, along
 from s2hlib.guided.relief import dots, traced
 
 SHADE, LIP = 0.55, 0.2  # logarithms of brightness, on the two sides of a stroke
@@ -21,7 +22,7 @@ def banks(lines: np.ndarray, anchors: np.ndarray, shown: np.ndarray) -> np.ndarr
     under the mask `shown` are copied.
     """
     points, normal, depth = traced(lines, anchors)
-    depth *= shown[lines]
+    depth *= along(shown, points.T - MIDDLE)
     lit, shaded = (
         cv2.GaussianBlur(dots(points + way * normal, depth, lines.shape), (0, 0), BLUR)
         for way in (APART, -APART)

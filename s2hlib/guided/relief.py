@@ -4,6 +4,7 @@ Light is given as the logarithm (H, W) of a brightness factor, so that its parts
 are in pixels of the layout, and directions are given down and then across.
 """
 
+from functools import lru_cache
 from itertools import product
 
 import cv2
@@ -11,7 +12,8 @@ import numpy as np
 
 from s2hlib.drawing import thin
 from s2hlib.edges import doubled_slopes
-from s2hlib.ink import points_of
+from s2hlib.guided.curves import MIDDLE, along, trace
+from s2hlib.guided.outlines import beside
 from s2hlib.labels import Region
 
 LIT = (-0.55, -0.83)  # towards the light
@@ -23,9 +25,9 @@ _LAYERS = (
 LAYER = np.array([_LAYERS.split().index(region.name) for region in Region], np.uint8)
 # A fold's edge in cross-section, as smudges: each one's offset to the light, blur and brightness.
 FOLD = ((0.9, 0.6, 0.2), (-0.5, 0.6, -0.5), (-1.8, 1.0, -0.2))
-PAIRED = 0.0175  # the slope of ink, across a line, that tells of another beside it
+PAIRED = 0.005  # the rise in ink, across a line, that tells of another beside it
+TAPER = 9  # the length over which a fold dies away
 CROWDED = (0.085, 0.17)  # shares of ink between which folds fade into a pattern
-_SQUARE = np.ones((3, 3), np.uint8)
 _NEIGHBOURS = np.array([[0, 1, 0], [1, 0, 1], [0, 1, 0]], np.float32)
 
 
@@ -65,24 +67,43 @@ def normals(lines: np.ndarray) -> np.ndarray:
     return normal * np.sign(LIT[0] * normal[0] + LIT[1] * normal[1])
 
 
-def lit_sides(lines: np.ndarray) -> np.ndarray:
-    """Directions (2, H, W) to each line's bright side: the light's, unless another line is close.
+def lit_sides(lines: np.ndarray, layers: np.ndarray | None = None) -> np.ndarray:
+    """Directions (2, H, W) to the bright side of the nearest line, for a few pixels around it."""
+    points, normal, _ = sided(lines, layers)
+    down, across = (cv2.GaussianBlur(dots(points, n, lines.shape), (0, 0), 1.5) for n in normal)
+    return np.stack([down, across]) / (cv2.magnitude(down, across) + 1e-5)
 
-    Two lines side by side are the rims of one fold, which is dark between them. Each stretch of
-    line between junctions takes one side, or its shadow would jump across it. The pen's width has
-    no say, so that the retoucher and the rules agree.
+
+def sided(
+    lines: np.ndarray, layers: np.ndarray | None = None
+) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """Points (2, N) along `lines`, the way (2, N) to their lit side, and how near an end they are.
+
+    That side is the light's, unless another line is close: two lines side by side are the rims of
+    one fold, which is dark between them. A curve keeps one side, or its shadow would jump. But a
+    line between two `layers` (H, W), numbered outwards from 1, is lit on the outer one.
     """
-    middle = thin(lines > 0) > 0
-    ink = middle.astype(np.float32)
-    normal, crowd = normals(ink), cv2.GaussianBlur(ink, (0, 0), 4.5)
-    towards = cv2.Sobel(crowd, -1, 0, 1) * normal[0] + cv2.Sobel(crowd, -1, 1, 0) * normal[1]
-    junctions = cv2.dilate(np.uint8(middle & (cv2.blur(ink, (5, 5)) > 0.3)), _SQUARE)
-    stretches = cv2.connectedComponents(np.uint8(middle & (junctions == 0)))[1]
-    votes = np.bincount(stretches[middle], towards[middle] - PAIRED, 1)
-    sides = np.where(votes > 0, np.float32(-1), np.float32(1))
-    sides[0] = 0
-    turned = cv2.GaussianBlur(sides.take(stretches), (0, 0), 1.5) < 0
-    return normal * np.where(turned, np.float32(-1), np.float32(1))
+    points, normal, ending = _sided((lines > 0).tobytes(), lines.shape)
+    if layers is not None:
+        lit, shaded = (along(layers, (points + way * normal).T) for way in (2.5, -2.5))
+        normal = np.where((lit > 0) & (lit < shaded), -normal, normal)
+    return points, normal, ending
+
+
+@lru_cache(1)  # the retoucher and two rules ask about the same lines
+def _sided(lines: bytes, size: tuple[int, ...]) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    middle, rows = thin(np.frombuffer(lines, bool).reshape(size)), [np.zeros((0, 5))]
+    crowd = cv2.GaussianBlur(np.float32(middle), (0, 0), 4.5)
+    for curve in trace(middle):
+        normal, steps = beside(curve, closed=False), np.arange(len(curve))
+        normal *= 1 if (normal @ LIT).sum() > 0 else -1
+        towards = along(crowd, curve + 2 * normal) - along(crowd, curve - 2 * normal)
+        normal *= -1 if towards.mean() > PAIRED else 1
+        ending = (1 - np.minimum(steps, steps[::-1]) / TAPER).clip(0)
+        rows.append(np.column_stack([curve + MIDDLE, normal, ending]))
+    table = np.concatenate(rows).T
+    table.flags.writeable = False
+    return table[:2], table[2:4], table[4]
 
 
 def sparseness(lines: np.ndarray) -> np.ndarray:
@@ -91,9 +112,9 @@ def sparseness(lines: np.ndarray) -> np.ndarray:
     return ((CROWDED[1] - crowd) / (CROWDED[1] - CROWDED[0])).clip(0.3, 1)
 
 
-def creases(lines: np.ndarray, anchors: np.ndarray) -> np.ndarray:
+def creases(lines: np.ndarray, anchors: np.ndarray, layers: np.ndarray | None = None) -> np.ndarray:
     """Thin `lines` as the hard edges of folds: a lit lip, and a shadow beside it."""
-    near, normal, depth = traced(lines, anchors)
+    near, normal, depth = traced(lines, anchors, layers)
     light = np.zeros(lines.shape, np.float32)
     for offset, blur, amount in FOLD:
         points = near + offset * normal * depth.clip(0.5, 1)
@@ -101,39 +122,43 @@ def creases(lines: np.ndarray, anchors: np.ndarray) -> np.ndarray:
     return 0.35 * np.tanh(light / 0.35)
 
 
-def traced(lines: np.ndarray, anchors: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-    """Points (2, N) along thin `lines`, the way (2, N) to their lit side, and their depth (N,).
+def traced(
+    lines: np.ndarray, anchors: np.ndarray, layers: np.ndarray | None = None
+) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """The points and directions of `sided`, and the depth (N,) of the fold at each.
 
     A fold dies away towards a free end, and not towards one that meets the mask `anchors`.
     """
-    y, x = points_of(lines)
-    ink = lines.astype(np.float32)
-    normal = lit_sides(ink)[:, y, x]
-    # Where a line goes on both ways, the ink nearby is centred on it.
-    near, wide = (_centres(ink, y, x, reach) for reach in (5, 17))
-    lopsided = np.abs((wide[0] - y) * normal[1] - (wide[1] - x) * normal[0]) / 5.6
-    held = 8 * cv2.blur(np.float32(anchors), (13, 13))[y, x]
-    depth = np.clip(1.1 - lopsided + held, 0.1, 1) / np.abs(normal).max(0)  # per unit of length
-    depth *= sparseness(lines)[y, x]
-    return near + [[0.5], [-0.5]], normal, depth  # see `edges.RETRACE`
+    points, normal, ending = sided(lines, layers)
+    held = 8 * along(cv2.blur(np.float32(anchors), (13, 13)), points.T)
+    depth = np.minimum(1.1 - ending**2 + held, 1) * along(sparseness(lines), points.T)
+    return points, normal, depth * spacing(normal)
+
+
+def spacing(normal: np.ndarray) -> np.ndarray:
+    """The length (N,) of line that a pixel stands for, which is more on a slant."""
+    return 1 / np.abs(normal).max(0).clip(0.7)
 
 
 def dots(points: np.ndarray, weights: np.ndarray, size: tuple[int, ...]) -> np.ndarray:
     """A map with weights (N,) added at points (2, N), each shared among its four nearest pixels."""
-    found, corner = np.zeros(size[0] * size[1]), np.floor(points).astype(int)
-    for step in ((0, 0), (0, 1), (1, 0), (1, 1)):
-        pixel = corner + np.reshape(step, (2, 1))
-        share = (1 - np.abs(points - pixel)).prod(0)
-        np.add.at(found, np.ravel_multi_index(tuple(pixel), size, "clip"), weights * share)
+    corner = np.floor(points)
+    (down, across), steps = points - corner, np.array([[0, 0, 1, 1], [0, 1, 0, 1]])
+    shares = np.stack([1 - down, down])[steps[0]] * np.stack([1 - across, across])[steps[1]]
+    pixels = np.ravel_multi_index(
+        tuple(corner.astype(int)[:, None] + steps[..., None]), size, "clip"
+    )
+    found = np.bincount(pixels.ravel(), (shares * weights).ravel(), size[0] * size[1])
     return found.reshape(size).astype(np.float32)
 
 
-def _centres(ink: np.ndarray, y: np.ndarray, x: np.ndarray, reach: int) -> np.ndarray:
-    """The mean row and the mean column of the ink around each of some points."""
-    rows, columns = np.indices(ink.shape, np.float32)
-    maps = (cv2.blur(cv2.blur(ink * w, (reach,) * 2), (reach,) * 2) for w in (1, rows, columns))
-    total, *sums = (each[y, x] for each in maps)
-    return np.stack(sums) / total
+def layers_at(hems: np.ndarray, regions: np.ndarray) -> np.ndarray:
+    """The layers on either side of some `hems` (H, W), for `sided`. Elsewhere they are 0."""
+    return (
+        (LAYER.take(regions) + 1)
+        * (regions > 0)
+        * cv2.dilate(np.uint8(hems), np.ones((7, 7), np.uint8))
+    )
 
 
 def overlaps(regions: np.ndarray) -> np.ndarray:

@@ -14,9 +14,9 @@ from s2hlib.guided.exposure import blurred_within, thrice
 from s2hlib.guided.face import FEATURES
 from s2hlib.guided.head import Fitted
 from s2hlib.guided.light import BARE, figure_columns
-from s2hlib.guided.relief import lit_sides, sparseness
+from s2hlib.guided.relief import dots, layers_at, lit_sides, sided, spacing, sparseness
 from s2hlib.guided.wardrobe import Look
-from s2hlib.labels import SKIN, Region
+from s2hlib.labels import SKIN, STROKE_OF, Region, Stroke
 from s2hlib.nets.unet import UNet
 from s2hlib.retoucher import BLACK
 
@@ -25,8 +25,9 @@ from s2hlib.retoucher import BLACK
 _LIMITS = dict.fromkeys(SKIN, 0.12) | {Region.TORSO_SKIN: 0.05, Region.SHOE: 0.2, Region.HAIR: 0.5}
 LIMITS = np.array([_LIMITS.get(region, 0.75) for region in Region], np.float32)
 # By a cloth's level, how firm a drawn fold has to be to show; see `retoucher.relief`.
-FIRMNESS = ((30, 110, 220), (0.7, 0.4, 0.22))
+FIRMNESS = ((30, 110, 220), (0.75, 0.27, 0.16))
 DAYLIGHT = (0.8, -0.2)  # see `renderer.lighting`. Darker rims would make cushions of the limbs
+PANEL = 900  # pixels; a larger piece of a garment may well lie in the shade
 CALM = 0.05  # off each contrast cue: in photos, part of the contrast is grain and blotches
 
 
@@ -58,7 +59,8 @@ def shade(
     masks, grey = masks[..., here], smooth[..., here].mean(1, True)
     figure = regions[:, here].copy()
     steps = _steps(figure, lines[:, here], hems[:, here], looks, device)
-    picture[:, here] *= thrice(_detail(networks[1], grey, masks, colours, figure, steps, seed))
+    logs = _detail(networks[1], grey, masks, colours, figure, steps, seed)
+    picture[:, here] *= thrice(np.exp(_evened(logs, figure, lines[:, here])))
     return (127.5 * (picture + BLACK + 1)).clip(0, 255)
 
 
@@ -78,10 +80,13 @@ def _steps(
         if cloth := look.fabric:  # a pattern hides a fold as black does
             firmness[region] = np.interp(np.mean(cloth.colour) * (cloth.kind == "plain"), *FIRMNESS)
     legs = regions == Region.LEG
-    drawn = lines & (legs | ~BARE[regions]) & (regions != Region.GLASSES)
-    ink = (hems | drawn).astype(np.float32)
-    sides = lit_sides(ink)
-    firm = firmness[regions] * sparseness(thin(drawn) > 0)
+    creased, shown = thin(lines | hems), legs | ~BARE[regions]
+    points, normal, _ = sided(creased)
+    ink, sides = (
+        dots(points, 2 * spacing(normal), regions.shape),
+        lit_sides(creased, layers_at(hems, regions)),
+    )
+    firm = firmness[regions] * sparseness(creased) * shown
     maps = ink[None], sides * firm * np.where(legs, np.square(sides[1] ** 2), 1)
     return retoucher.relief(*(torch.as_tensor(each, device=device)[None] for each in maps))
 
@@ -95,7 +100,7 @@ def _detail(
     steps: Tensor,
     seed: int,
 ) -> np.ndarray:
-    """The retoucher's brightness factors (H, W) for a smooth figure."""
+    """The retoucher's logarithms of brightness (H, W) for a smooth figure."""
     contrast = torch.as_tensor(cues[regions, 3] - np.float32(CALM) * (regions > 0))
     hints = retoucher.hints(grey, masks, contrast.to(grey)[None, None], steps)
     learned = retoucher.retouch(network, hints, torch.Generator().manual_seed(seed))
@@ -103,7 +108,20 @@ def _detail(
     logs = learned[0, 0].log().cpu().numpy()
     grit = (logs - cv2.medianBlur(logs, 3)) * (regions != Region.HAIR)  # critics like too much
     logs = _local(logs - 0.75 * grit, known)
-    return np.exp(LIMITS[regions] * np.tanh(logs / LIMITS[regions]))
+    return LIMITS[regions] * np.tanh(logs / LIMITS[regions])
+
+
+def _evened(logs: np.ndarray, regions: np.ndarray, lines: np.ndarray) -> np.ndarray:
+    """A cuff, a lapel or a pocket is of the same cloth as the rest, and gets no tone of its own."""
+    edges = cv2.morphologyEx(regions, cv2.MORPH_GRADIENT, np.ones((3, 3), np.uint8)) > 0
+    free = (STROKE_OF.take(regions) == Stroke.GARMENT) & ~lines
+    _, panels = cv2.connectedComponents((free & ~edges).view(np.uint8), connectivity=4)
+    areas = np.bincount(panels.ravel())
+    cut = (areas < PANEL) & (
+        np.bincount(panels[cv2.dilate(np.uint8(lines), None) > 0], None, len(areas)) > 0
+    )
+    tones = cut * np.bincount(panels.ravel(), logs.ravel()) / (areas + 1)
+    return logs - 0.8 * blurred_within(np.float32(tones).take(panels), panels > 0, 3) * free
 
 
 def _local(logs: np.ndarray, mask: np.ndarray) -> np.ndarray:

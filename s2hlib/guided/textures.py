@@ -73,14 +73,18 @@ def draped(
     flat = fabric.cloth(
         (box.size[0] + 2 * slack, box.size[1] + 2 * slack), height * box.zoom, scale, seed
     )
+    down, across = displaced(mask, light, box)
+    y, x = np.indices(box.size, np.float32) + slack
+    return cv2.remap(flat, x + box.zoom * across, y + box.zoom * down, cv2.INTER_CUBIC)
+
+
+def displaced(mask: np.ndarray, light: np.ndarray, box: Box) -> tuple[np.ndarray, np.ndarray]:
+    """How far down and across (*box.size) each thread would lie if the cloth were flat."""
     # Seen from the front, a tube's print crowds towards its sides, and its level lines bow.
     tube = cv2.GaussianBlur(mask.astype(np.float32), (0, 0), 9, sigmaY=3)
     sides = cv2.Sobel(cv2.GaussianBlur(mask.astype(np.float32), (0, 0), 4), -1, 1, 0) / 8
     folds = cv2.GaussianBlur(light.clip(0.5, 1.3) - 1, (0, 0), 1.5)
-    down, across = -6 * tube - 6.5 * folds, -30 * sides + 4 * folds
-    y, x = np.indices(box.size, np.float32) + slack
-    y, x = y + box.zoom * box.enlarged(down), x + box.zoom * box.enlarged(across)
-    return cv2.remap(flat, x, y, cv2.INTER_CUBIC)
+    return box.enlarged(-6 * tube - 6.5 * folds), box.enlarged(-30 * sides + 4 * folds)
 
 
 def _woven(cloth: np.ndarray, zoom: float, seed: int) -> np.ndarray:

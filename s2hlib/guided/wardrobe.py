@@ -14,6 +14,7 @@ from s2hlib import images
 from s2hlib.errors import InputError, check_range
 from s2hlib.fabric import Fabric, colour, from_colour
 from s2hlib.guided import bags
+from s2hlib.guided.motifs import Motif
 from s2hlib.guided.textures import straw
 from s2hlib.labels import GARMENTS, SKIN, Region, name_of, region_named
 from s2hlib.reference import Reference
@@ -43,6 +44,7 @@ class Look:
     thing: tuple[np.ndarray, np.ndarray] | None = None  # or a photo, and a shoe's mask in it
     wrinkles: np.ndarray | None = None  # a photographed garment's own
     bag: np.ndarray | None = None  # or a photographed bag
+    motif: Motif | None = None  # what is drawn on it, which shows if the cloth is plain
 
     @property
     def colour(self) -> np.ndarray:
