@@ -1,5 +1,7 @@
 """Buttons: the small rings that a drawing has in a column. Lengths are in pixels of the layout."""
 
+from collections.abc import Sequence
+
 import cv2
 import numpy as np
 
@@ -23,14 +25,19 @@ def find_buttons(regions: np.ndarray, lines: np.ndarray) -> list[np.ndarray]:
     return [marks == ring for ring in rings[in_column]] if len(rings) <= MOST else []
 
 
-def sew(picture: np.ndarray, button: np.ndarray) -> None:
-    """Paint a button into a float picture: of horn on pale cloth, and of shell on dark."""
-    box = Box.around(button, (picture.shape[0], picture.shape[1]))
-    points, cloth = np.argwhere(button), picture[box.here]
+def sew(picture: np.ndarray, buttons: Sequence[np.ndarray]) -> None:
+    """Paint buttons into a float picture: all of horn on pale cloth, and all of shell on dark."""
+    size = picture.shape[0], picture.shape[1]
+    if boxes := [Box.around(button, size) for button in buttons]:
+        cloth = np.median(np.concatenate([picture[box.here].reshape(-1, 3) for box in boxes]), 0)
+        for button, box in zip(buttons, boxes, strict=True):
+            _button(picture[box.here], button, box, 0.45 * cloth + 95 * (cloth.mean() < 110))
+
+
+def _button(cloth: np.ndarray, mask: np.ndarray, box: Box, tone: np.ndarray) -> None:
+    points = np.argwhere(mask)
     radius = 0.4 * (np.ptp(points, axis=0).mean() + 1)
     y, x = ((a - mean) / radius for a, mean in zip(box.grid(), points.mean(0), strict=True))
-    tone = np.median(cloth, (0, 1))
-    tone = 0.45 * tone + (0 if tone.mean() > 110 else 95)
     away = np.hypot(y, x)
     lit = 1 - 0.3 * (y + x) * np.tanh(6 * (away - 0.6))  # a dish with a raised rim
     cloth *= 1 - 0.4 * np.clip(2.6 - 2 * np.hypot(y - 0.3, x - 0.25), 0, 1)[..., None]

@@ -29,13 +29,13 @@ from s2hlib.guided.face import FEATURES
 from s2hlib.guided.hair import strands, wisps
 from s2hlib.guided.head import Fitted
 from s2hlib.guided.light import Light
-from s2hlib.guided.motifs import dyed, woven
 from s2hlib.guided.outlines import coverage
 from s2hlib.guided.pleats import pleated
 from s2hlib.guided.seams import finished
 from s2hlib.guided.shoes import shod
 from s2hlib.guided.textures import Box, displaced, draped, pores, sunglasses
 from s2hlib.guided.wardrobe import Look
+from s2hlib.guided.weave import dyed, woven
 from s2hlib.labels import HEAD, SKIN, Region
 
 BROAD = 15  # pixels of layout: a change of light that is wider than this is no fold
@@ -98,8 +98,7 @@ def composite(
             covered[box.here] += alpha
     whole = Box.around(regions > 0, size)
     picture[whole.here] /= thrice(np.maximum(covered[whole.here], 1e-6))
-    for button in buttons:
-        sew(picture, button)
+    sew(picture, buttons)
     if fitted:
         frame = fitted.box.scaled(size)
         here = frame.on_canvas

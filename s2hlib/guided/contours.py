@@ -17,8 +17,8 @@ from s2hlib.guided.relief import LIT, dots
 from s2hlib.labels import GARMENTS, Region
 
 LIMBS = (Region.LEG, Region.LEGWEAR, *GARMENTS)
-SHORTEST = 14
-INSEAM = 50  # the least length of one
+SHORTEST = 14  # of a limb's edge
+INSEAM = 50  # the least length of the line between two legs
 SHADOW = ((0.4, 2.0), (0.4, 9.0))  # the depth and the reach of two shadows: narrow and wide
 DEEPEST = 0.8
 FADE = 45  # how far a shadow runs into cloth, where the stroke may go on as a seam
@@ -55,31 +55,35 @@ def _inseam(regions: np.ndarray, curves: Sequence[np.ndarray]) -> np.ndarray | N
 
 def cast_shadows(regions: np.ndarray, curves: Sequence[np.ndarray]) -> np.ndarray:
     """Logarithms of brightness (H, W), beside those of the curves that are a limb's edge."""
-    away = np.arange(0.5, 24)[:, None]
-    profile = np.sum([depth * np.exp(-away / reach) for depth, reach in SHADOW], 0)
-    points, weights = [np.zeros((0, 2))], [np.zeros(0)]
-    parting = _inseam(regions, curves)
+    inseam, marks = _inseam(regions, curves), [np.zeros((3, 0))]
     for curve in curves:
         region = along(regions, curve[len(curve) // 2])
         if len(curve) < SHORTEST or region not in LIMBS:
             continue
-        inseam, both = curve is parting, sides(regions, curve)
-        if not (inseam or both.any()):
-            continue
-        lit = np.sign(
-            beside(curve, False).mean(0) @ LIT
-        )  # in doubt, the shadow is on the dark side
-        nearer = np.clip(3 * (both[:, 0] - both[:, 1]).sum(), -1, 1) if both.any() else lit
-        steps = np.arange(-BEYOND, len(curve) + BEYOND)
-        fade = 1 - np.abs(steps - steps.clip(0, len(curve))) / BEYOND
-        if region != Region.LEG and not inseam:
-            fade *= np.exp(-((np.stack([steps, steps[::-1]])[both.any(1)].min(0) / FADE) ** 2))
-        tips, ways = ends([curve])
-        before, after = tips[:, None] + np.arange(1, BEYOND + 1)[:, None] * ways[:, None]
-        path = np.concatenate([before[::-1], curve, after]) + MIDDLE
-        weight = fade * strides(path) * profile
-        for way in (1, -1):
-            points.append((path + way * away[..., None] * beside(path, False)).reshape(-1, 2))
-            weights.append((0.5 - 0.5 * way * nearer) * weight.ravel())
-    shade = dots(np.concatenate(points).T, np.concatenate(weights), regions.shape)
-    return -DEEPEST * np.tanh(cv2.GaussianBlur(shade, (0, 0), 0.6) / DEEPEST)
+        if (both := sides(regions, curve)).any():
+            nearer = np.clip(3 * (both[:, 0] - both[:, 1]).sum(), -1, 1)
+            lasting = region == Region.LEG or curve is inseam
+            marks.append(_shadow(curve, nearer, None if lasting else both.any(1)))
+        elif curve is inseam:  # in doubt, the lit leg is the nearer
+            marks.append(_shadow(curve, np.sign(beside(curve, False).mean(0) @ LIT), None))
+    table = np.concatenate(marks, 1)
+    shade = cv2.GaussianBlur(dots(table[:2], table[2], regions.shape), (0, 0), 0.6)
+    return -DEEPEST * np.tanh(shade / DEEPEST)
+
+
+def _shadow(curve: np.ndarray, nearer: float, roots: np.ndarray | None) -> np.ndarray:
+    """Rows, columns and depths (3, N) of a shadow, which is on the first side if `nearer` is -1.
+
+    It fades away from those of the curve's two ends that are `roots`, if any are given.
+    """
+    steps = np.arange(-BEYOND, len(curve) + BEYOND)
+    fade = 1 - np.abs(steps - steps.clip(0, len(curve))) / BEYOND
+    if roots is not None:
+        fade *= np.exp(-((np.stack([steps, steps[::-1]])[roots].min(0) / FADE) ** 2))
+    tips, ways = ends([curve])
+    before, after = tips[:, None] + np.arange(1, BEYOND + 1)[:, None] * ways[:, None]
+    path = np.concatenate([before[::-1], curve, after]) + MIDDLE
+    away = np.arange(-23.5, 24)[:, None]
+    profile = np.sum([depth * np.exp(-np.abs(away) / reach) for depth, reach in SHADOW], 0)
+    depths = (0.5 - 0.5 * np.sign(away) * nearer) * profile * fade * strides(path)
+    return np.dstack([path + away[..., None] * beside(path, False), depths]).reshape(-1, 3).T

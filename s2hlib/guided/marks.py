@@ -49,7 +49,9 @@ def read_marks(regions: np.ndarray, lines: np.ndarray) -> Marks:
     sewn = np.any([np.zeros_like(lines), *buttons], 0)
     curves = [c for own in homes.values() for c in own if along(sewn, c).mean() < 0.3]
     curves = _reaching(_meant(curves, lines), regions)
-    lines = inked([*curves, *fingers], regions.shape) & (regions > 0)
+    # A stroke that stops at a belt and goes on below it passes under it.
+    hidden = (regions == Region.BELT) & (cv2.dilate(np.uint8(lines), np.ones((3, 3))) == 0)
+    lines = inked([*curves, *fingers], regions.shape) & (regions > 0) & ~hidden
     shins = between_legs(regions, lines) & np.isin(regions, (Region.LEG, Region.LEGWEAR))
     return Marks(lines | shins, cast_shadows(regions, curves), buttons, motifs)
 

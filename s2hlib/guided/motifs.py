@@ -1,7 +1,7 @@
 """Checks, stripes and dots that a designer drew on a garment.
 
-They are shorthand for a cloth, and no folds. So we read off their kind and their spacing, and weave
-them afresh, as evenly as a loom would. Lengths are in pixels of the layout.
+They are shorthand for a cloth, and no folds. So we read off their kind and their spacing, for
+`weave` to make them afresh. Lengths are in pixels of the layout.
 """
 
 from collections.abc import Sequence
@@ -18,7 +18,6 @@ FINEST = 7  # closer lines are a shading
 FILLED = 0.5  # the share of a garment that a motif must cover. Less is a pocket or a trim
 CROSSINGS, STRIPES, DOTS = 8, 5, 8  # fewer make no motif
 RING = 13  # the width of the largest dot
-CREAM, PALE = np.array([228, 224, 214], np.float32), 125  # a yarn for cloth darker than this level
 
 
 class Motif(NamedTuple):
@@ -35,12 +34,11 @@ def find_motif(
 ) -> tuple[Motif | None, list[np.ndarray]]:
     """The motif in the `lines` (H, W) on a garment, and those of their `curves` that it spares."""
     ruled = [curve for curve in curves if len(curve) > RULED and is_straight(curve)]
-    if len(ruled) >= STRIPES:
-        found = _checks(garment, ruled) or _stripes(garment, ruled)
-        if found:
-            return found
-    if lines.sum() > 12 * DOTS and (motif := _dots(garment, lines)):
-        return motif, [curve for curve in curves if abs(_chord(curve)) > 2 * RING]
+    if len(ruled) >= STRIPES and (found := _checks(garment, ruled) or _stripes(garment, ruled)):
+        return found
+    if motif := _dots(garment, lines):
+        long = [curve for curve in curves if abs(_chord(curve)) > 2 * RING]
+        return motif, [c for c in long if along(lines, c).mean() > 0.7]  # and no row of dots
     return None, list(curves)
 
 
@@ -65,8 +63,8 @@ def _checks(
     def uncrossed(curve: np.ndarray) -> float:
         return len(curve) - 0.5 * pitch * along(crossed, curve).sum()
 
-    seams = [curve for curve in [max(ruled, key=uncrossed)] if uncrossed(curve) > 3 * pitch]
-    return Motif("checks", pitch, points[len(points) // 2], slant), seams
+    motif, seam = Motif("checks", pitch, points[len(points) // 2], slant), max(ruled, key=uncrossed)
+    return motif, [seam] if uncrossed(seam) > 3 * pitch else []
 
 
 def _stripes(
@@ -98,18 +96,27 @@ def _dots(garment: np.ndarray, lines: np.ndarray) -> Motif | None:
         round_ = (shortest >= least) & (longest <= RING) & (longest <= shortest + 2)
         spots[tuple(middles[round_, ::-1].astype(int).T)] = 1
     points = cv2.connectedComponentsWithStats(cv2.dilate(spots, np.ones((5, 5))))[3][1:, ::-1]
-    if len(points) < DOTS or not (pitch := _pitch(garment, points)):
+    if len(points) < DOTS or _in_columns(points) or not (pitch := _pitch(garment, points)):
         return None
     return Motif("dots", pitch, points[len(points) // 2])
 
 
+def _in_columns(points: np.ndarray) -> bool:
+    """Whether most of some points (N, 2) lie near one or two upright lines, which may bend."""
+    y, x = (points - points.mean(0)).T
+    terms = np.column_stack([y**0, y, y**2])
+    one = x - terms @ np.linalg.lstsq(terms, x)[0]
+    terms = np.column_stack([terms, one > 0, y * (one > 0)])
+    return bool(np.median(np.abs(x - terms @ np.linalg.lstsq(terms, x)[0])) < 2)
+
+
 def _pitch(garment: np.ndarray, points: np.ndarray) -> float:
     """The spacing of points (N, 2) that are spread over a garment. It is 0 if they are not."""
-    apart = np.sort(np.linalg.norm(points[:, None] - points, axis=2), 1)
-    reach = float(np.median(apart[:, 3]))
-    away = KDTree(points).query(2 * np.argwhere(garment[::2, ::2]))[0]
+    tree = KDTree(points)
+    reach = np.median(tree.query(points, 4)[0][:, 3])  # to a point's third neighbour
+    away = tree.query(2 * np.argwhere(garment[::2, ::2]))[0]
     covered = away < 0.75 * reach
-    pitch = 2 * (covered.sum() / len(points)) ** 0.5
+    pitch = (4 * covered.sum() / len(points)) ** 0.5  # the root of the area that each one has
     return float(pitch) if covered.mean() > FILLED and pitch > FINEST else 0.0
 
 
@@ -117,31 +124,3 @@ def _chord(curve: np.ndarray) -> complex:
     """From a curve's first point to its last: across, and i times down."""
     down, across = curve[-1] - curve[0]
     return complex(across, down)
-
-
-def woven(motif: Motif, rows: np.ndarray, columns: np.ndarray, zoom: float) -> np.ndarray:
-    """How much of the second yarn shows at places on the cloth, `zoom` pixels to the layout's."""
-    y, x = rows - np.float32(motif.origin[0]), columns - np.float32(motif.origin[1])
-    cosine, sine = (float(f(motif.slant)) / motif.pitch for f in (np.cos, np.sin))
-    v, u = cosine * y - sine * x, cosine * x + sine * y  # in repeats
-
-    def within(distance: np.ndarray, reach: float) -> np.ndarray:
-        return np.clip(0.5 + 0.7 * zoom * motif.pitch * (reach - distance), 0, 1)
-
-    def off(place: np.ndarray) -> np.ndarray:
-        return np.abs(place - np.rint(place))
-
-    if motif.kind == "dots":  # in rows that are staggered
-        return within(np.hypot(off(v), off(u + np.rint(v) / 2)), 0.18)
-    if motif.kind == "stripes":
-        return within(off(v), 0.15)
-    # Each yarn is half of the cloth where it runs, so that it is solid only at a crossing.
-    weft, warp = (0.42 * within(off(w), 0.055) + 0.1 * within(off(w / 2), 0.14) for w in (v, u))
-    return weft + warp
-
-
-def dyed(cloth: np.ndarray, colour: Sequence[int], share: np.ndarray) -> np.ndarray:
-    """Cloth (H, W, 3) of some `colour` with a `share` (H, W) of cream, or if it is pale of dark."""
-    ground = np.array(colour, np.float32)
-    yarn = 0.25 * ground + (0.75 * CREAM if ground.mean() < PALE else 0)
-    return cloth + share[..., None] * (yarn - ground)

@@ -101,7 +101,10 @@ def _sided(lines: bytes, size: tuple[int, ...]) -> tuple[np.ndarray, np.ndarray,
         normal *= -1 if towards.mean() > PAIRED else 1
         ending = (1 - np.minimum(steps, steps[::-1]) / TAPER).clip(0)
         rows.append(np.column_stack([curve + MIDDLE, normal, ending]))
-    table = np.concatenate(rows).T
+    table = np.concatenate(rows)
+    table = table[
+        along(cv2.dilate(middle, np.ones((5, 5), np.uint8)), table[:, :2]) > 0
+    ].T  # no gaps
     table.flags.writeable = False
     return table[:2], table[2:4], table[4]
 

@@ -24,10 +24,11 @@ from s2hlib.retoucher import BLACK
 # real shoe has its own detail.
 _LIMITS = dict.fromkeys(SKIN, 0.12) | {Region.TORSO_SKIN: 0.05, Region.SHOE: 0.2, Region.HAIR: 0.5}
 LIMITS = np.array([_LIMITS.get(region, 0.75) for region in Region], np.float32)
+GLINT = np.float32(0.4)  # and the most that it may add to any. More would be piping
 # By a cloth's level, how firm a drawn fold has to be to show; see `retoucher.relief`.
 FIRMNESS = ((30, 110, 220), (0.75, 0.27, 0.16))
 DAYLIGHT = (0.8, -0.2)  # see `renderer.lighting`. Darker rims would make cushions of the limbs
-PANEL = 900  # pixels; a larger piece of a garment may well lie in the shade
+PANEL = 1800  # pixels; a larger piece of a garment may well lie in the shade
 CALM = 0.05  # off each contrast cue: in photos, part of the contrast is grain and blotches
 
 
@@ -108,7 +109,9 @@ def _detail(
     logs = learned[0, 0].log().cpu().numpy()
     grit = (logs - cv2.medianBlur(logs, 3)) * (regions != Region.HAIR)  # critics like too much
     logs = _local(logs - 0.75 * grit, known)
-    return LIMITS[regions] * np.tanh(logs / LIMITS[regions])
+    limits = LIMITS.take(regions)
+    limits = np.where(logs > 0, np.minimum(limits, GLINT), limits)
+    return limits * np.tanh(logs / limits)
 
 
 def _evened(logs: np.ndarray, regions: np.ndarray, lines: np.ndarray) -> np.ndarray:
