@@ -39,10 +39,24 @@ from s2hlib.fabric import from_colour, from_photo, from_swatch, wrinkles
 from s2hlib.fabric.light import lit_by_hue
 from s2hlib.fabric.sample import Sample
 from s2hlib.frame import Frame
-from s2hlib.guided import bags, complexion, face, hair, hands, head, pleats, relief, seams, skin
+from s2hlib.guided import (
+    bags,
+    complexion,
+    contours,
+    face,
+    hair,
+    hands,
+    head,
+    pleats,
+    relief,
+    seams,
+    skin,
+)
+from s2hlib.guided.curves import inked, trace
 from s2hlib.guided.dents import dents
 from s2hlib.guided.exposure import exposed, on_cloth
 from s2hlib.guided.folds import folds
+from s2hlib.guided.marks import read_marks
 from s2hlib.guided.method import GuidedMethod
 from s2hlib.guided.outlines import coverage
 from s2hlib.guided.proportions import WIDEST_FACE, plausible
@@ -363,8 +377,8 @@ for name, painting in {"a fold": sleeves[3], "no fold": torch.ones(8)}.items():
 # and its size says how high the step is. In training the photo says all that. Without the size, the
 # network would paint the average of a soft fold and a black pocket. For a drawing we choose: a
 # gentle step in pale cloth and a firm one in black. We light the upper left, except that two lines
-# side by side are taken for the rims of one fold, with the shade between them. Where lines crowd,
-# they are hatching, and their steps are kept low.
+# side by side are taken for the rims of one fold, with the shade between them, and that a hem is
+# lit on the outer garment. Where lines crowd, they are hatching, and their steps are kept low.
 #
 # Below are a skirt's lines, and their steps $S$.
 
@@ -562,6 +576,70 @@ show(swatches, height=150)
 # Only $\ell$ is enlarged to the final size. The fabric is cut at that size, so a large picture
 # keeps a sharp reference's detail.
 #
+# ## What a stroke stands for
+#
+# So far every inner stroke has been a fold. But a designer also draws checks and dots, goes over a
+# line twice, and scribbles. Shaded as folds, those look like cracks in clay. To tell them apart we
+# need the *curves* that the hand drew, and a map of ink has only pixels. So we thin the ink, cut it
+# at every fork, and join the pieces again where one carries straight on from another. If two ends
+# face the ways $a$ and $b$, and the step between them goes $d$ ahead and $e$ aside, joining costs
+#
+# $$\frac{d}{d_{max}} + \frac{e}{e_{max}} + 4\, a \cdot b.$$
+#
+# The last term is $-4$ for ends that face each other squarely, and the cheapest joins are made
+# first. A short curve in a crowd is then a scribble, and one that stays beside a longer one is a
+# second try. Below are a fold drawn twice and a scribble, each curve in its own colour, and what is
+# kept.
+
+# %%
+pen = np.random.default_rng(0)
+fold = np.linspace((20, 20), (140, 45), 13)
+pencil = inked([fold + pen.normal(0, 0.5, fold.shape), fold[3:9] + (0, 3)], (160, 110))
+pencil |= inked([pen.uniform((60, 65), (85, 90), (14, 2))], pencil.shape)
+coloured = np.full((*pencil.shape, 3), 255, np.uint8)
+for curve in trace(pencil):
+    coloured[inked([curve], pencil.shape)] = pen.integers(0, 200, 3)
+kept = read_marks(np.full(pencil.shape, Region.DRESS, np.uint8), pencil).lines
+show([np.uint8(255 * ~pencil), coloured, np.uint8(255 * ~kept)], height=240)
+
+# %% [markdown]
+# Two families of straight curves that cross all over a garment are a check. Level ones alone are
+# stripes, and scattered rings are dots. Such a *motif* is shorthand for a cloth, so we do not copy
+# its shaky lines. If $n$ crossings cover an area $A$, each has a square of side
+#
+# $$p = \sqrt{A / n},$$
+#
+# and we weave a regular check with that pitch. It goes only into plain cloth: where the photo has a
+# pattern of its own, the photo sets the look. All three motifs below repeat every 18 pixels.
+
+# %%
+gown = layout_of(SAMPLES["gown"])
+y, x = np.indices(gown.regions.shape)
+level, upright = (y + 2 * np.sin(x / 9)) % 18 < 2, (x + 2 * np.sin(y / 13)) % 18 < 2
+rings = abs(np.hypot(y % 18 - 9, (x + y // 18 * 9) % 18 - 9) - 3) < 1
+pictures = []
+for pattern, dye in ((level | upright, "tan"), (level, "navy"), (rings, "darkred")):
+    patterned = replace(gown, lines=pattern & (gown.regions == Region.DRESS))
+    motif = read_marks(patterned.regions, patterned.lines).motifs[Region.DRESS]
+    print(f"{motif.kind}, about {motif.pitch:.0f} pixels apart")
+    pictures += [np.uint8(255 * ~patterned.lines), model.generate(patterned, wear={"dress": dye})]
+show(pictures, height=300)
+
+# %% [markdown]
+# A curve can also tell depth. Where two legs cross, the nearer leg's outline runs on unbroken, as a
+# stroke across the other. Follow that stroke out past its end, and there is leg on one side of you
+# and paper on the other. The shadow goes on the paper's side, which is the farther leg's. Here are
+# the strokes on two crossed legs, the shadows that follow from them, and the picture.
+
+# %%
+source(contours.sides)
+shadows = read_marks(skirt.regions, skirt.lines).shadows
+legs = [np.where(skirt.regions, 200 * each, 255) for each in (~skirt.lines, np.exp(shadows))]
+show(
+    [np.uint8(each)[290:, 64:192] for each in (*legs, model.generate(skirt, size=512))], height=260
+)
+
+# %% [markdown]
 # ## Edges, hair and skin
 #
 # Three small things give a picture away as made. The first is a staircase along the outline, since
