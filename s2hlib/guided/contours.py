@@ -63,7 +63,7 @@ def cast_shadows(regions: np.ndarray, curves: Sequence[np.ndarray]) -> np.ndarra
         if (both := sides(regions, curve)).any():
             nearer = np.clip(3 * (both[:, 0] - both[:, 1]).sum(), -1, 1)
             lasting = region == Region.LEG or curve is inseam
-            marks.append(_shadow(curve, nearer, None if lasting else both.any(1)))
+            marks.append(_shadow(curve, nearer, None if lasting else both.sum(1) > 0))
         elif curve is inseam:  # in doubt, the lit leg is the nearer
             marks.append(_shadow(curve, np.sign(beside(curve, False).mean(0) @ LIT), None))
     table = np.concatenate(marks, 1)
