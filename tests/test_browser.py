@@ -104,7 +104,7 @@ def test_draw_undo_correct_save_and_reopen(page, pad, tmp_path):
     expect(pad.get_by_role("status")).to_contain_text("Draw one whole figure")
     expect(pad.locator(".s2h-guide")).to_be_visible()
     upload(pad.locator("[data-upload=drawing]"), tmp_path / "mine.png")
-    expect(pad.get_by_role("status")).not_to_contain_text("Draw one whole figure")
+    expect(pad.locator(".s2h-message")).not_to_contain_text("Draw one whole figure")
     assert (pixels(pad), pixels(pad, "canvas")) == (corrected, ink)
     assert saved(pad, tmp_path / "again.png") == state
 
