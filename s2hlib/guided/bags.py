@@ -12,7 +12,8 @@ from s2hlib.labels import Region
 from s2hlib.reference import Reference
 
 STRETCH = 1.3  # how much wider or narrower than it was a bag may be made
-SMALLEST = 0.4  # of the drawn bag's area. A smaller one would look coarse, so it lends its cloth
+ZOOM = 1.7  # and how much larger. Any more would look coarse, so a small bag lends its cloth
+WHOLE = 0.42  # of its box. Less is a scrap, which would be filled out like a kaleidoscope
 RIM = 0.011  # of a person's height: it may show the street, and a strap is no wider than two
 
 
@@ -26,7 +27,9 @@ def bag_of(person: Reference) -> np.ndarray | None:
     if count == 1:
         return None
     largest = 1 + stats[1:, cv2.CC_STAT_AREA].argmax()
-    left, top, width, height, _ = stats[largest]
+    left, top, width, height, area = stats[largest]
+    if area < WHOLE * width * height:
+        return None
     here = np.s_[top : top + height, left : left + width]
     core = pieces[here] == largest
     nearest = ndimage.distance_transform_edt(~core, return_distances=False, return_indices=True)
@@ -39,7 +42,8 @@ def fills(person: Reference, mask: np.ndarray) -> bool:
     """Whether someone has a bag that is large enough for a layout's `mask`."""
     if (bag := bag_of(person)) is None:
         return False
-    return bool(bag[..., 0].size / len(person.photo) ** 2 > SMALLEST * mask.sum() / len(mask) ** 2)
+    drawn = cv2.connectedComponentsWithStats(mask.view(np.uint8))[2][1:, [3, 2]] / len(mask)
+    return bool((drawn < ZOOM * np.divide(bag.shape[:2], len(person.photo))).all())
 
 
 def carried(bag: np.ndarray, mask: np.ndarray, box: Box) -> np.ndarray:

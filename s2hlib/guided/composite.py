@@ -32,7 +32,7 @@ from s2hlib.guided.light import Light
 from s2hlib.guided.outlines import coverage
 from s2hlib.guided.pleats import pleated
 from s2hlib.guided.seams import finished
-from s2hlib.guided.shoes import shod
+from s2hlib.guided.shoes import polished, shod
 from s2hlib.guided.textures import Box, displaced, draped, pores, sunglasses
 from s2hlib.guided.wardrobe import Look
 from s2hlib.guided.weave import dyed, woven
@@ -88,6 +88,8 @@ def composite(
             powers = BLUSH if region == Region.FACE else (1, 1, 1)
             lit = np.exp(cv2.merge([power * fine for power in powers]))
             pixels = exposed(box.enlarged(_extended(painted, mask & ~jaw)), lit)
+        if region == Region.SHOE:
+            pixels = polished(pixels, mask, box)
         near = cv2.dilate(mask.astype(np.float32), np.ones((5, 5), np.uint8))
         alpha = alpha + 0.002 * box.enlarged(near)  # no chinks between regions
         return box, pixels * thrice(alpha), alpha

@@ -10,7 +10,7 @@ from collections.abc import Sequence
 import cv2
 import numpy as np
 
-from s2hlib.guided.curves import MIDDLE, along, ends, strides
+from s2hlib.guided.curves import MIDDLE, along, ends, prolonged, strides
 from s2hlib.guided.outlines import beside
 from s2hlib.guided.partings import LEGS, between_legs
 from s2hlib.guided.relief import LIT, dots
@@ -80,9 +80,7 @@ def _shadow(curve: np.ndarray, nearer: float, roots: np.ndarray | None) -> np.nd
     fade = 1 - np.abs(steps - steps.clip(0, len(curve))) / BEYOND
     if roots is not None:
         fade *= np.exp(-((np.stack([steps, steps[::-1]])[roots].min(0) / FADE) ** 2))
-    tips, ways = ends([curve])
-    before, after = tips[:, None] + np.arange(1, BEYOND + 1)[:, None] * ways[:, None]
-    path = np.concatenate([before[::-1], curve, after]) + MIDDLE
+    path = prolonged(curve, BEYOND) + MIDDLE
     away = np.arange(-23.5, 24)[:, None]
     profile = np.sum([depth * np.exp(-np.abs(away) / reach) for depth, reach in SHADOW], 0)
     depths = (0.5 - 0.5 * np.sign(away) * nearer) * profile * fade * strides(path)

@@ -56,6 +56,18 @@ def ends(curves: Sequence[np.ndarray]) -> tuple[np.ndarray, np.ndarray]:
     return tips, (tips - behind) / (np.linalg.norm(tips - behind, axis=1, keepdims=True) + 1e-6)
 
 
+def onwards(curves: Sequence[np.ndarray], reach: int) -> np.ndarray:
+    """The way on from each of the curves' `ends`, from 0 to `reach` pixels: (2N, reach + 1, 2)."""
+    tips, ways = ends(curves)
+    return tips[:, None] + np.arange(reach + 1)[:, None] * ways[:, None]
+
+
+def prolonged(curve: np.ndarray, reach: int) -> np.ndarray:
+    """A curve that runs straight on for `reach` pixels at both ends."""
+    before, after = onwards([curve], reach)[:, 1:]
+    return np.concatenate([before[::-1], curve, after])
+
+
 def _linked(curves: Sequence[np.ndarray], gap: float) -> list[np.ndarray]:
     """Join the ends that face each other across a gap, the best-aligned first."""
     tips, ways = ends(curves)

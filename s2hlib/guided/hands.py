@@ -42,7 +42,7 @@ def fingers(regions: np.ndarray, lines: np.ndarray, zoom: int = 1) -> np.ndarray
             light[finer(arm)] = _pair(np.argwhere(finer(arm)) / zoom)
             continue
         way = -1 if raised(arms == index, regions, span[0].start) else 1
-        left = _steps_from_top(arm[::way])[::way]
+        left = steps_from_top(arm[::way])[::way]
         left = left.max() - left  # how far each pixel is from the fingertips
         tips, palm = arm & (left < FINGER), arm & (left >= FINGER // 2) & (left < 2 * FINGER)
         if lines[span][tips].sum() > FINGER:
@@ -107,7 +107,7 @@ def _distances(places: np.ndarray, joints: np.ndarray) -> np.ndarray:
     return np.abs(offsets - (offsets / bones).real.clip(0, 1) * bones).min(0)
 
 
-def _steps_from_top(mask: np.ndarray) -> np.ndarray:
+def steps_from_top(mask: np.ndarray) -> np.ndarray:
     """How many steps within a connected mask each of its pixels is from the first row."""
     inside, square = mask.astype(np.uint8), np.ones((3, 3), np.uint8)
     reached, steps = np.zeros_like(inside), np.zeros(mask.shape, np.int16)

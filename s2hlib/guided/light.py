@@ -11,6 +11,7 @@ from s2hlib.drawing import thin
 from s2hlib.fabric import colour, wrinkles
 from s2hlib.guided import relief
 from s2hlib.guided.dents import dents
+from s2hlib.guided.drapery import drapery
 from s2hlib.guided.face import FEATURES
 from s2hlib.guided.folds import folds
 from s2hlib.guided.hands import fingers
@@ -71,14 +72,15 @@ def figure_light(
     light += relief.creases(creased, edges, relief.layers_at(hemmed[:, here], regions)) * np.where(
         skin | (regions == Region.HAIR), soft, 1
     )
+    light += drapery(regions, creased, drawn, seed)
     light += relief.overhangs(regions)
     furrows = np.where(drawn, upright * (regions == Region.LEG), parting)
     furrows *= cv2.erode(cast[:, here], np.ones((5, 5), np.uint8)) > -0.3  # or it has a shadow
     light -= FURROW * cv2.GaussianBlur(furrows, (0, 0), 4.5)
     light += anatomy(regions, drawn) + cast[:, here]
 
-    # Undrawn folds keep away from strokes, so that those show.
-    room = 1 - (13 * cv2.blur(np.float32(lines[:, here]), (25, 25))).clip(0, 0.8)
+    # Undrawn folds keep away from strokes, which bring their own.
+    room = 1 - (30 * cv2.blur(np.float32(lines[:, here]), (45, 55))).clip(0, 0.8)
     ruled, dented = np.log(folds(regions, seed)) * room, dents(regions, seed) * room
     for region, look in looks.items():
         if region in SKIN or not (mask := regions == region).any():

@@ -12,7 +12,7 @@ import numpy as np
 
 from s2hlib.guided.buttons import find_buttons
 from s2hlib.guided.contours import cast_shadows
-from s2hlib.guided.curves import along, ends, inked, is_straight, trace
+from s2hlib.guided.curves import along, inked, is_straight, onwards, trace
 from s2hlib.guided.face import FEATURES
 from s2hlib.guided.motifs import Motif, find_motif
 from s2hlib.guided.partings import between_legs, without_stains
@@ -71,8 +71,7 @@ def _meant(curves: Sequence[np.ndarray], lines: np.ndarray) -> list[np.ndarray]:
 
 def _reaching(curves: Sequence[np.ndarray], regions: np.ndarray) -> list[np.ndarray]:
     """Curves whose ends run on to the border or the other curve that lies just ahead."""
-    tips, ways = ends(curves)
-    rays = tips[:, None] + np.arange(REACH + 1)[:, None] * ways[:, None]
+    rays = onwards(curves, REACH)
     labels, met = along(regions, rays), along(inked(curves, regions.shape), rays)
     met[:, :2] = False  # its own ink
     stops = (met | (labels != labels[:, :1])).argmax(1)

@@ -13,6 +13,7 @@ from s2hlib.fabric import Fabric
 from s2hlib.frame import Size
 from s2hlib.guided import face, head, wardrobe
 from s2hlib.guided.composite import composite
+from s2hlib.guided.corners import sharpened
 from s2hlib.guided.light import figure_light, hems
 from s2hlib.guided.marks import read_marks
 from s2hlib.guided.shading import shade
@@ -52,7 +53,7 @@ class GuidedMethod:
     ) -> np.ndarray:
         """The person in the layout's frame, uint8 (*size, 3)."""
         owner, fitted = self.fitted_face(layout, reference, seed, wear)
-        regions = fitted.regions if fitted else layout.regions
+        regions = sharpened(fitted.regions if fitted else layout.regions)
 
         sources: dict[Region, Reference | Fabric] = {}
         for region in Region:

@@ -17,6 +17,7 @@ RULED = 10  # the least length of a line in a motif
 FINEST = 7  # closer lines are a shading
 FILLED = 0.5  # the share of a garment that a motif must cover. Less is a pocket or a trim
 CROSSINGS, STRIPES, DOTS = 8, 5, 8  # fewer make no motif
+ASKEW = 0.55  # radians: how far a motif's line may turn, as it bows round a body
 RING = 13  # the width of the largest dot
 
 
@@ -35,11 +36,21 @@ def find_motif(
     """The motif in the `lines` (H, W) on a garment, and those of their `curves` that it spares."""
     ruled = [curve for curve in curves if len(curve) > RULED and is_straight(curve)]
     if len(ruled) >= STRIPES and (found := _checks(garment, ruled) or _stripes(garment, ruled)):
-        return found
+        return found[0], found[1] + [curve for curve in curves if _is_foreign(curve, found[0])]
     if motif := _dots(garment, lines):
         long = [curve for curve in curves if abs(_chord(curve)) > 2 * RING]
         return motif, [c for c in long if along(lines, c).mean() > 0.7]  # and no row of dots
     return None, list(curves)
+
+
+def _is_foreign(curve: np.ndarray, motif: Motif) -> bool:
+    """Whether a curve is a collar or a pocket: long, and not along one of a motif's directions."""
+    ways = np.gradient(curve @ (1j, 1)) * np.exp(-1j * motif.slant)
+    turned = np.abs(np.angle(ways**2)) / 2  # from 0 along its level lines, to a right angle
+    level, upright = np.mean(turned < ASKEW), np.mean(turned > np.pi / 2 - ASKEW)
+    if motif.kind == "stripes":
+        return len(curve) > RULED and bool(level < 0.6)
+    return len(curve) > 2 * RULED and bool(max(level, upright) < 0.6)
 
 
 def _checks(
@@ -83,8 +94,7 @@ def _stripes(
         return None
     slant = float(np.angle(sum(_chord(c) ** 2 for c in level)) / 2)
     middle = sorted(level, key=lambda curve: curve[0, 0])[len(level) // 2].mean(0)
-    others = [curve for curve in ruled if not any(curve is stripe for stripe in level)]
-    return Motif("stripes", pitch, middle, slant), others
+    return Motif("stripes", pitch, middle, slant), []
 
 
 def _dots(garment: np.ndarray, lines: np.ndarray) -> Motif | None:

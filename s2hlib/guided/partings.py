@@ -41,9 +41,13 @@ def without_stains(regions: np.ndarray, lines: np.ndarray) -> np.ndarray:
     """Lines (H, W), less the short ones that float on a leg. The others there part two legs."""
     legs = regions == Region.LEG
     _, pieces, stats, _ = cv2.connectedComponentsWithStats((lines & legs).view(np.uint8))
-    rim = cv2.dilate((regions == 0).view(np.uint8), np.ones((9, 9), np.uint8)) > 0
-    anchored = np.bincount(pieces[rim], minlength=len(stats)) > 0
-    return lines & (~legs | (anchored | (stats[:, cv2.CC_STAT_HEIGHT] > SHIN)).take(pieces))
+    outline, hem = (
+        np.bincount(pieces[cv2.dilate(np.uint8(rim), np.ones((9, 9))) > 0], None, len(stats)) > 0
+        for rim in (regions == 0, ~legs)
+    )
+    width, height = stats[:, 2:4].T
+    parts = outline | (height > SHIN) | (hem & (height > np.maximum(4 * width, SHIN / 3)))
+    return lines & (~legs | parts.take(pieces))
 
 
 def under_arms(regions: np.ndarray, lines: np.ndarray) -> np.ndarray:

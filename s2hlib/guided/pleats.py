@@ -10,7 +10,7 @@ import numpy as np
 from s2hlib.guided.curves import MIDDLE, along
 from s2hlib.guided.relief import dots, traced
 
-SHADE, LIP = 0.55, 0.2  # logarithms of brightness, on the two sides of a stroke
+SHADE, LIP = 0.48, 0.17  # logarithms of brightness, on the two sides of a stroke
 REACH = 1.5  # pixels of layout
 APART, BLUR = 0.4, 1.3  # of the two copies of a stroke from which the distance is read
 

@@ -10,6 +10,7 @@ import cv2
 import numpy as np
 
 from s2hlib.drawing import thin
+from s2hlib.guided.joints import jointed
 from s2hlib.labels import HEAD, Region
 from s2hlib.layout import Layout
 
@@ -24,12 +25,12 @@ STICK = {Region.ARM: 0.024, Region.LEG: 0.034}  # a limb that is mostly thinner 
 
 
 def plausible(layout: Layout, fidelity: float) -> Layout:
-    """At 0, shrink an outsize head and flesh out stick limbs. At 1, change nothing."""
+    """At 0, shrink an outsize head, and give limbs flesh and joints. At 1, change nothing."""
     height = cv2.boundingRect((layout.regions > 0).astype(np.uint8))[3]
     layout = _with_smaller_head(layout, height, 1 - fidelity)
     for limb in BUILD:
         layout = _with_flesh(layout, limb, height, 1 - fidelity)
-    return layout
+    return replace(layout, regions=jointed(layout.regions, height, (1 - fidelity) ** 0.5))
 
 
 def _with_flesh(layout: Layout, limb: Region, height: int, strength: float) -> Layout:

@@ -6,13 +6,14 @@ are in pixels of the layout, and directions are given down and then across.
 
 from functools import lru_cache
 from itertools import product
+from typing import NamedTuple
 
 import cv2
 import numpy as np
 
 from s2hlib.drawing import thin
 from s2hlib.edges import doubled_slopes
-from s2hlib.guided.curves import MIDDLE, along, trace
+from s2hlib.guided.curves import MIDDLE, along, strides, trace
 from s2hlib.guided.outlines import beside
 from s2hlib.labels import Region
 
@@ -23,8 +24,9 @@ _LAYERS = (
     "HAIR HAT BACKGROUND"
 )
 LAYER = np.array([_LAYERS.split().index(region.name) for region in Region], np.uint8)
-# A fold's edge in cross-section, as smudges: each one's offset to the light, blur and brightness.
-FOLD = ((0.9, 0.6, 0.2), (-0.5, 0.6, -0.5), (-1.8, 1.0, -0.2))
+# A cross-section, as smudges: each one's offset to the light, blur and brightness.
+Section = tuple[tuple[float, float, float], ...]
+FOLD = ((0.9, 0.6, 0.2), (-0.5, 0.6, -0.5), (-1.8, 1.0, -0.2))  # of a fold's edge
 PAIRED = 0.005  # the rise in ink, across a line, that tells of another beside it
 TAPER = 9  # the length over which a fold dies away
 CROWDED = (0.085, 0.17)  # shares of ink between which folds fade into a pattern
@@ -69,44 +71,59 @@ def normals(lines: np.ndarray) -> np.ndarray:
 
 def lit_sides(lines: np.ndarray, layers: np.ndarray | None = None) -> np.ndarray:
     """Directions (2, H, W) to the bright side of the nearest line, for a few pixels around it."""
-    points, normal, _ = sided(lines, layers)
+    points, normal, *_ = sided(lines, layers)
     down, across = (cv2.GaussianBlur(dots(points, n, lines.shape), (0, 0), 1.5) for n in normal)
     return np.stack([down, across]) / (cv2.magnitude(down, across) + 1e-5)
 
 
-def sided(
-    lines: np.ndarray, layers: np.ndarray | None = None
-) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-    """Points (2, N) along `lines`, the way (2, N) to their lit side, and how near an end they are.
+class Sided(NamedTuple):
+    """Points along lines."""
 
-    That side is the light's, unless another line is close: two lines side by side are the rims of
-    one fold, which is dark between them. A curve keeps one side, or its shadow would jump. But a
-    line between two `layers` (H, W), numbered outwards from 1, is lit on the outer one.
+    points: np.ndarray  # (2, N)
+    normal: np.ndarray  # (2, N): the way to the lit side
+    ending: np.ndarray  # (N,): 1 at a curve's end, and 0 well within it
+    stride: np.ndarray  # (N,): the length of line that each stands for
+
+
+def sided(lines: np.ndarray, layers: np.ndarray | None = None) -> Sided:
+    """The `faced` curves' points. A line between two `layers` (H, W) is lit on the outer one.
+
+    Layers are numbered outwards from 1.
     """
-    points, normal, ending = _sided((lines > 0).tobytes(), lines.shape)
+    rows = [np.zeros((0, 6))]
+    for curve, normal in faced(lines):
+        steps = np.arange(len(curve))
+        ending = (1 - np.minimum(steps, steps[::-1]) / TAPER).clip(0)
+        rows.append(np.column_stack([curve + MIDDLE, normal, ending, strides(curve)]))
+    table = np.concatenate(rows)
+    inked = cv2.dilate(np.uint8(lines > 0), np.ones((5, 5), np.uint8))
+    table = table[along(inked, table[:, :2]) > 0].T  # a curve jumps gaps, and these do not
+    points, normal = table[:2], table[2:4]
     if layers is not None:
         lit, shaded = (along(layers, (points + way * normal).T) for way in (2.5, -2.5))
         normal = np.where((lit > 0) & (lit < shaded), -normal, normal)
-    return points, normal, ending
+    return Sided(points, normal, table[4], table[5])
 
 
-@lru_cache(1)  # the retoucher and two rules ask about the same lines
-def _sided(lines: bytes, size: tuple[int, ...]) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-    middle, rows = thin(np.frombuffer(lines, bool).reshape(size)), [np.zeros((0, 5))]
+def faced(lines: np.ndarray) -> list[tuple[np.ndarray, np.ndarray]]:
+    """Each curve (N, 2) in `lines`, with the way (N, 2) to its lit side.
+
+    That side is the light's, unless another line is close: two lines side by side are the rims of
+    one fold, which is dark between them. A curve keeps one side, or its shadow would jump.
+    """
+    return _faced((lines > 0).tobytes(), lines.shape)
+
+
+@lru_cache(1)  # the retoucher and three rules ask about the same lines
+def _faced(lines: bytes, size: tuple[int, ...]) -> list[tuple[np.ndarray, np.ndarray]]:
+    middle, found = thin(np.frombuffer(lines, bool).reshape(size)), []
     crowd = cv2.GaussianBlur(np.float32(middle), (0, 0), 4.5)
     for curve in trace(middle):
-        normal, steps = beside(curve, closed=False), np.arange(len(curve))
+        normal = beside(curve, closed=False)
         normal *= 1 if (normal @ LIT).sum() > 0 else -1
         towards = along(crowd, curve + 2 * normal) - along(crowd, curve - 2 * normal)
-        normal *= -1 if towards.mean() > PAIRED else 1
-        ending = (1 - np.minimum(steps, steps[::-1]) / TAPER).clip(0)
-        rows.append(np.column_stack([curve + MIDDLE, normal, ending]))
-    table = np.concatenate(rows)
-    table = table[
-        along(cv2.dilate(middle, np.ones((5, 5), np.uint8)), table[:, :2]) > 0
-    ].T  # no gaps
-    table.flags.writeable = False
-    return table[:2], table[2:4], table[4]
+        found.append((curve, -normal if towards.mean() > PAIRED else normal))
+    return found
 
 
 def sparseness(lines: np.ndarray) -> np.ndarray:
@@ -118,11 +135,24 @@ def sparseness(lines: np.ndarray) -> np.ndarray:
 def creases(lines: np.ndarray, anchors: np.ndarray, layers: np.ndarray | None = None) -> np.ndarray:
     """Thin `lines` as the hard edges of folds: a lit lip, and a shadow beside it."""
     near, normal, depth = traced(lines, anchors, layers)
-    light = np.zeros(lines.shape, np.float32)
-    for offset, blur, amount in FOLD:
-        points = near + offset * normal * depth.clip(0.5, 1)
-        light += cv2.GaussianBlur(dots(points, amount * depth, lines.shape), (0, 0), blur)
+    light = smudged(near, normal * depth.clip(0.5, 1), depth, FOLD, lines.shape)
     return 0.35 * np.tanh(light / 0.35)
+
+
+def smudged(
+    points: np.ndarray,
+    normal: np.ndarray,
+    depth: np.ndarray,
+    section: Section,
+    size: tuple[int, ...],
+) -> np.ndarray:
+    """The light (*size) of a cross-section that is drawn along `points` (2, N)."""
+    light = np.zeros(size, np.float32)
+    for offset, blur, amount in section:
+        light += cv2.GaussianBlur(
+            dots(points + offset * normal, amount * depth, size), (0, 0), blur
+        )
+    return light
 
 
 def traced(
@@ -132,15 +162,10 @@ def traced(
 
     A fold dies away towards a free end, and not towards one that meets the mask `anchors`.
     """
-    points, normal, ending = sided(lines, layers)
+    points, normal, ending, stride = sided(lines, layers)
     held = 8 * along(cv2.blur(np.float32(anchors), (13, 13)), points.T)
     depth = np.minimum(1.1 - ending**2 + held, 1) * along(sparseness(lines), points.T)
-    return points, normal, depth * spacing(normal)
-
-
-def spacing(normal: np.ndarray) -> np.ndarray:
-    """The length (N,) of line that a pixel stands for, which is more on a slant."""
-    return 1 / np.abs(normal).max(0).clip(0.7)
+    return points, normal, depth * stride
 
 
 def dots(points: np.ndarray, weights: np.ndarray, size: tuple[int, ...]) -> np.ndarray:

@@ -14,7 +14,7 @@ from s2hlib.guided.exposure import blurred_within, thrice
 from s2hlib.guided.face import FEATURES
 from s2hlib.guided.head import Fitted
 from s2hlib.guided.light import BARE, figure_columns
-from s2hlib.guided.relief import dots, layers_at, lit_sides, sided, spacing, sparseness
+from s2hlib.guided.relief import dots, layers_at, lit_sides, sided, sparseness
 from s2hlib.guided.wardrobe import Look
 from s2hlib.labels import SKIN, STROKE_OF, Region, Stroke
 from s2hlib.nets.unet import UNet
@@ -82,9 +82,9 @@ def _steps(
             firmness[region] = np.interp(np.mean(cloth.colour) * (cloth.kind == "plain"), *FIRMNESS)
     legs = regions == Region.LEG
     creased, shown = thin(lines | hems), legs | ~BARE[regions]
-    points, normal, _ = sided(creased)
+    points, _, _, stride = sided(creased)
     ink, sides = (
-        dots(points, 2 * spacing(normal), regions.shape),
+        dots(points, 2 * stride, regions.shape),
         lit_sides(creased, layers_at(hems, regions)),
     )
     firm = firmness[regions] * sparseness(creased) * shown

@@ -9,6 +9,9 @@ from s2hlib.guided.textures import Box
 STRETCH = 1.25  # how much taller or flatter than it was a shoe may be made
 GAPS = 0.2  # the share of a shoe that may be street
 TRIM = 2  # pixels of layout: a sole below, and a collar or an ankle strap above
+# By how far a shoe's own highlights rise above its median, in grey levels, those that it is given.
+POLISH = ((15, 70), (90, 0))
+Foot = tuple[tuple[slice, slice], np.ndarray]  # its rows and columns, and its mask there
 
 
 def shod(photo: np.ndarray, source: np.ndarray, mask: np.ndarray, box: Box) -> np.ndarray:
@@ -17,11 +20,8 @@ def shod(photo: np.ndarray, source: np.ndarray, mask: np.ndarray, box: Box) -> n
     result = np.empty((*box.size, 3), np.float32)
     result[:] = np.median(shoe[outline], 0)
     cover = box.enlarged(mask.astype(np.float32))
-    parts = _numbered(cover > 0, box.zoom * len(mask))
-    for index, span in enumerate(ndimage.find_objects(parts), 1):
-        foot = parts[span] == index
-        if foot.sum() < 2 * TRIM * box.zoom * foot.shape[1]:  # a strap, which is all trim
-            continue
+    parts, feet = _feet(cover, box.zoom, len(mask))
+    for span, foot in feet:
         way = -1 if _lean(foot) * _lean(outline) < 0 else 1
         result[span][foot] = _fitted(shoe[:, ::way], outline[:, ::way], foot)[foot]
     touching = (np.diff(parts, axis=1, prepend=0) != 0) & (np.roll(parts, 1, 1) * parts > 0)
@@ -31,6 +31,34 @@ def shod(photo: np.ndarray, source: np.ndarray, mask: np.ndarray, box: Box) -> n
     darkest = pixels[np.argsort(pixels.sum(1))[: len(pixels) // 6 + 1]].mean(0)
     result += 0.8 * edged.clip(0)[..., None] * (darkest - result)
     return result * np.exp(-shadow)[..., None]
+
+
+def polished(pixels: np.ndarray, mask: np.ndarray, box: Box) -> np.ndarray:
+    """Shoes (*box.size, 3) with the highlights that they lack. A dark one would be a blot."""
+    pixels = pixels.copy()
+    for span, foot in _feet(box.enlarged(mask.astype(np.float32)), box.zoom, len(mask))[1]:
+        middle, bright = np.quantile(pixels[span][foot].mean(1), (0.5, 0.95))
+        polish = np.interp(bright - middle, *POLISH) * (1 - middle / 255) ** 2
+        pixels[span] += (polish * foot * _highlights(foot, box.zoom))[..., None]
+    return pixels
+
+
+def _highlights(foot: np.ndarray, zoom: float) -> np.ndarray:
+    """Where a shoe (H, W) shines, up to 1: on its toe, down its shaft, and along its welt."""
+    (middles, widths), (rows, columns) = _sides(foot), np.indices(foot.shape)
+    across = (columns - middles[:, None]) / widths[:, None] + 0.1
+    up = ndimage.gaussian_filter1d((rows * foot).max(0) / zoom, zoom) - rows / zoom  # from the sole
+    toe = np.exp(-(((up - 9) / 3) ** 2) - (across / 0.17) ** 2)
+    shaft = np.exp(-np.abs(across) / 0.1) * np.clip(up / 8 - 1.4, 0, 1)
+    welt = np.exp(-((up - TRIM - 1) ** 2) / 0.5)
+    return toe + shaft * (0.5 + 0.12 * np.sin(0.9 * up) + 0.1 * np.sin(0.37 * up)) + 0.3 * welt
+
+
+def _feet(cover: np.ndarray, zoom: float, frame: int) -> tuple[np.ndarray, list[Foot]]:
+    """The `_numbered` shoes under a `cover`, and each one that is more than a strap."""
+    parts = _numbered(cover > 0, zoom * frame)
+    feet = [(span, parts[span] == n) for n, span in enumerate(ndimage.find_objects(parts), 1)]
+    return parts, [(span, f) for span, f in feet if f.sum() >= 2 * TRIM * zoom * f.shape[1]]
 
 
 def _cut_out(photo: np.ndarray, source: np.ndarray) -> tuple[np.ndarray, np.ndarray]:

@@ -1,0 +1,74 @@
+"""Corners that a soft pen or a traced mask has rounded off.
+
+Where one form passes behind another, their outlines meet in a point. A gap with a round end looks
+punched out, and the figure looks melted. Points are complex numbers, across and i times down, in
+pixels of the layout.
+"""
+
+from collections.abc import Iterator
+
+import cv2
+import numpy as np
+from scipy import ndimage
+
+from s2hlib.guided.curves import along
+from s2hlib.labels import GARMENTS, HEAD, Region
+
+ARC = 6  # how far a rounded corner reaches each way along an outline
+FLANK = 7  # and the stretch beyond that, which says where the outline was heading
+SHARP = 0.9  # radians: the least turn that makes a corner
+LONGEST = 22  # from the start of a gap's round end to its new point
+ROUND = (*HEAD, Region.BAG)  # their gaps may really be round
+
+
+def sharpened(regions: np.ndarray) -> np.ndarray:
+    """A layout (H, W) whose gaps end in points, and whose hems end in corners."""
+    result = regions.copy()
+    for outline in cv2.findContours(np.uint8(regions > 0), cv2.RETR_LIST, cv2.CHAIN_APPROX_NONE)[0]:
+        labels = regions[outline[:, 0, 1], outline[:, 0, 0]]
+        ring = ndimage.gaussian_filter1d(outline[:, 0] @ (1, 1j), 1.2, mode="wrap")
+        for marks, gap in _corners(ring):
+            (before, start, apex, stop, after), flanks = ring[marks], labels[marks[[0, -1]]]
+            tip = _meeting(start, start - before, stop, stop - after)
+            if np.isin(labels[marks], ROUND).any() or tip is None:
+                continue
+            pixels = _within(start, tip, stop, regions.shape)
+            found = along(regions, pixels)
+            if gap:  # a hem that lies across its end stays whole
+                result[*pixels[np.isin(found, flanks)].T] = Region.BACKGROUND
+            elif set(labels[marks]) in ({garment} for garment in GARMENTS):
+                hem = (apex - start + apex - stop).imag > 0 and abs(tip - apex) < ARC
+                result[*pixels[hem & (found == Region.BACKGROUND)].T] = flanks[0]
+    return result
+
+
+def _corners(ring: np.ndarray) -> Iterator[tuple[np.ndarray, bool]]:
+    """Each corner's apex, with the ends of its flanks (5,), and whether it is the end of a gap."""
+    steps = np.roll(ring, -1) - ring
+    turns = np.angle(steps * np.roll(steps, 1).conj())
+    bends = ndimage.gaussian_filter1d(turns, 0.7 * ARC, mode="wrap")
+    peaks = np.abs(bends) == ndimage.maximum_filter1d(np.abs(bends), 3 * ARC + 1, mode="wrap")
+    arc = min(ARC, len(ring) // 7)
+    reach = min(arc + FLANK, len(ring) // 4)
+    for index in np.flatnonzero(peaks & (np.abs(bends) > SHARP / (2 * ARC))) if reach > 3 else ():
+        yield (index + np.array([-reach, -arc, 0, arc, reach])) % len(ring), bends[index] > 0
+
+
+def _meeting(start: complex, into: complex, stop: complex, back: complex) -> complex | None:
+    """Where two flanks would meet. Those that run side by side close in over a short way."""
+    into, back = np.exp(1j * np.angle([into, back]))
+    sine = (into.conjugate() * back).imag + 1e-9
+    reaches = [((stop - start).conjugate() * way).imag / sine for way in (back, into)]
+    if 0 < min(reaches) <= max(reaches) < LONGEST:
+        return start + reaches[0] * into
+    return (start + stop + LONGEST * (into + back)) / 2 if abs(into - back) < 0.8 else None
+
+
+def _within(a: complex, b: complex, c: complex, size: tuple[int, ...]) -> np.ndarray:
+    """The rows and columns (N, 2) of the pixels inside a triangle."""
+    low, high = np.quantile([(p.imag, p.real) for p in (a, b, c)], (0, 1), 0).astype(int)
+    y, x = np.mgrid[low[0] : high[0] + 1, low[1] : high[1] + 1].reshape(2, -1)
+    points = x + 1j * y
+    sides = [((points - p) * (q - p).conjugate()).imag > 0 for p, q in ((a, b), (b, c), (c, a))]
+    pixels = np.column_stack([y, x])[(sides[0] == sides[1]) & (sides[1] == sides[2])]
+    return pixels[((pixels >= 0) & (pixels < size)).all(1)]
