@@ -42,8 +42,9 @@ def sides(regions: np.ndarray, curve: np.ndarray) -> np.ndarray:
 
 def _inseam(regions: np.ndarray, curves: Sequence[np.ndarray]) -> np.ndarray | None:
     """The curve that runs far down the middle of two legs in one outline, wherever it ends."""
-    middle, widths = between_legs(regions, regions < 0), np.isin(regions, LEGS).sum(1)
-    columns = np.where(middle.any(1), middle.argmax(1), np.inf)
+    fused, legs = between_legs(regions, regions < 0).any(1), np.isin(regions, LEGS)
+    widths = legs.sum(1)
+    columns = np.where(fused, legs.argmax(1) + widths / 2, np.inf)
 
     def claim(curve: np.ndarray) -> float:
         rows = curve[:, 0].astype(int).clip(0, len(regions) - 1)

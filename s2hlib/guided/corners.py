@@ -11,7 +11,6 @@ import cv2
 import numpy as np
 from scipy import ndimage
 
-from s2hlib.guided.curves import along
 from s2hlib.labels import GARMENTS, HEAD, Region
 
 ARC = 6  # how far a rounded corner reaches each way along an outline
@@ -29,17 +28,21 @@ def sharpened(regions: np.ndarray) -> np.ndarray:
         ring = ndimage.gaussian_filter1d(outline[:, 0] @ (1, 1j), 1.2, mode="wrap")
         for marks, gap in _corners(ring):
             (before, start, apex, stop, after), flanks = ring[marks], labels[marks[[0, -1]]]
-            tip = _meeting(start, start - before, stop, stop - after)
-            if np.isin(labels[marks], ROUND).any() or tip is None:
+            tip, kinds = _meeting(start, start - before, stop, stop - after), set(labels[marks])
+            if tip is None or not kinds.isdisjoint(ROUND):
                 continue
-            pixels = _within(start, tip, stop, regions.shape)
-            found = along(regions, pixels)
             if gap:  # a hem that lies across its end stays whole
-                result[*pixels[np.isin(found, flanks)].T] = Region.BACKGROUND
-            elif set(labels[marks]) in ({garment} for garment in GARMENTS):
-                hem = (apex - start + apex - stop).imag > 0 and abs(tip - apex) < ARC
-                result[*pixels[hem & (found == Region.BACKGROUND)].T] = flanks[0]
+                pixels = _within(start, tip, stop, regions.shape)
+                result[*pixels[np.isin(regions[*pixels.T], flanks)].T] = Region.BACKGROUND
+            elif kinds == {flanks[0]} <= {*GARMENTS} and _is_hem(start, apex, stop, tip):
+                pixels = _within(start, tip, stop, regions.shape)
+                result[*pixels[regions[*pixels.T] == Region.BACKGROUND].T] = flanks[0]
     return result
+
+
+def _is_hem(start: complex, apex: complex, stop: complex, tip: complex) -> bool:
+    """Whether a corner points downwards, as a shoulder does not, and lacks little of its tip."""
+    return (2 * apex - start - stop).imag > 0 and abs(tip - apex) < ARC
 
 
 def _corners(ring: np.ndarray) -> Iterator[tuple[np.ndarray, bool]]:
@@ -66,8 +69,8 @@ def _meeting(start: complex, into: complex, stop: complex, back: complex) -> com
 
 def _within(a: complex, b: complex, c: complex, size: tuple[int, ...]) -> np.ndarray:
     """The rows and columns (N, 2) of the pixels inside a triangle."""
-    low, high = np.quantile([(p.imag, p.real) for p in (a, b, c)], (0, 1), 0).astype(int)
-    y, x = np.mgrid[low[0] : high[0] + 1, low[1] : high[1] + 1].reshape(2, -1)
+    left, top, width, height = cv2.boundingRect(np.float32([(p.real, p.imag) for p in (a, b, c)]))
+    y, x = np.indices((height, width)).reshape(2, -1) + [[top], [left]]
     points = x + 1j * y
     sides = [((points - p) * (q - p).conjugate()).imag > 0 for p, q in ((a, b), (b, c), (c, a))]
     pixels = np.column_stack([y, x])[(sides[0] == sides[1]) & (sides[1] == sides[2])]

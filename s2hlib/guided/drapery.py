@@ -9,7 +9,7 @@ from scipy import ndimage
 
 from s2hlib.guided.curves import MIDDLE, along, is_straight, onwards, prolonged
 from s2hlib.guided.outlines import beside
-from s2hlib.guided.relief import dots, faced, sided, smudged
+from s2hlib.guided.relief import dots, sided, smudged
 from s2hlib.labels import GARMENTS, Region
 
 SHORTEST = 10
@@ -26,7 +26,7 @@ def drapery(regions: np.ndarray, creased: np.ndarray, drawn: np.ndarray, seed: i
     own = cv2.dilate(np.uint8(drawn & cloth), np.ones((3, 3), np.uint8))
     folds = [
         _family(regions, curve, normal, rng)
-        for curve, normal in faced(creased)
+        for curve, normal in sided(creased).curves
         if along(own, curve).mean() > 0.7 and _is_fold(regions, curve)
     ]
     table = np.concatenate([np.zeros((0, 5)), *folds]).T
@@ -42,7 +42,7 @@ def grain(lines: np.ndarray) -> np.ndarray:
 
     Its length is 1 where they agree, and less where they cross.
     """
-    points, normal, _, stride = sided(lines)
+    points, normal, _, stride, _ = sided(lines)
     ways, coarse = stride * (normal.T @ (1j, 1)) ** 2, tuple(side // 4 for side in lines.shape)
     splats = cv2.merge([dots(points / 4, w, coarse) for w in (ways.real, ways.imag, stride)])
     near = cv2.GaussianBlur(splats, (0, 0), 2) + 0.2 * cv2.GaussianBlur(splats, (0, 0), 6)

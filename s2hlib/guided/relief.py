@@ -83,47 +83,39 @@ class Sided(NamedTuple):
     normal: np.ndarray  # (2, N): the way to the lit side
     ending: np.ndarray  # (N,): 1 at a curve's end, and 0 well within it
     stride: np.ndarray  # (N,): the length of line that each stands for
+    curves: list[tuple[np.ndarray, np.ndarray]]  # each one whole, with its normals: both (n, 2)
 
 
 def sided(lines: np.ndarray, layers: np.ndarray | None = None) -> Sided:
-    """The `faced` curves' points. A line between two `layers` (H, W) is lit on the outer one.
-
-    Layers are numbered outwards from 1.
-    """
-    rows = [np.zeros((0, 6))]
-    for curve, normal in faced(lines):
-        steps = np.arange(len(curve))
-        ending = (1 - np.minimum(steps, steps[::-1]) / TAPER).clip(0)
-        rows.append(np.column_stack([curve + MIDDLE, normal, ending, strides(curve)]))
-    table = np.concatenate(rows)
-    inked = cv2.dilate(np.uint8(lines > 0), np.ones((5, 5), np.uint8))
-    table = table[along(inked, table[:, :2]) > 0].T  # a curve jumps gaps, and these do not
-    points, normal = table[:2], table[2:4]
-    if layers is not None:
-        lit, shaded = (along(layers, (points + way * normal).T) for way in (2.5, -2.5))
-        normal = np.where((lit > 0) & (lit < shaded), -normal, normal)
-    return Sided(points, normal, table[4], table[5])
-
-
-def faced(lines: np.ndarray) -> list[tuple[np.ndarray, np.ndarray]]:
-    """Each curve (N, 2) in `lines`, with the way (N, 2) to its lit side.
+    """The curves in `lines`, and the lit side of each.
 
     That side is the light's, unless another line is close: two lines side by side are the rims of
-    one fold, which is dark between them. A curve keeps one side, or its shadow would jump.
+    one fold, which is dark between them. A curve keeps one side, or its shadow would jump. But a
+    line between two `layers` (H, W), numbered outwards from 1, is lit on the outer one.
     """
-    return _faced((lines > 0).tobytes(), lines.shape)
+    found = _sided((lines > 0).tobytes(), lines.shape)
+    if layers is None:
+        return found
+    lit, shaded = (along(layers, (found.points + way * found.normal).T) for way in (2.5, -2.5))
+    return found._replace(normal=np.where((lit > 0) & (lit < shaded), -found.normal, found.normal))
 
 
 @lru_cache(1)  # the retoucher and three rules ask about the same lines
-def _faced(lines: bytes, size: tuple[int, ...]) -> list[tuple[np.ndarray, np.ndarray]]:
-    middle, found = thin(np.frombuffer(lines, bool).reshape(size)), []
-    crowd = cv2.GaussianBlur(np.float32(middle), (0, 0), 4.5)
+def _sided(lines: bytes, size: tuple[int, ...]) -> Sided:
+    middle, rows = thin(np.frombuffer(lines, bool).reshape(size)), [np.zeros((0, 6))]
+    crowd, curves = cv2.GaussianBlur(np.float32(middle), (0, 0), 4.5), []
     for curve in trace(middle):
-        normal = beside(curve, closed=False)
+        normal, steps = beside(curve, closed=False), np.arange(len(curve))
         normal *= 1 if (normal @ LIT).sum() > 0 else -1
         towards = along(crowd, curve + 2 * normal) - along(crowd, curve - 2 * normal)
-        found.append((curve, -normal if towards.mean() > PAIRED else normal))
-    return found
+        normal *= -1 if towards.mean() > PAIRED else 1
+        ending = (1 - np.minimum(steps, steps[::-1]) / TAPER).clip(0)
+        rows.append(np.column_stack([curve + MIDDLE, normal, ending, strides(curve)]))
+        curves.append((curve, normal))
+    table, inked = np.concatenate(rows), cv2.dilate(middle, np.ones((5, 5), np.uint8))
+    table = table[along(inked, table[:, :2]) > 0].T  # a curve jumps gaps, and its shadow does not
+    table.flags.writeable = False
+    return Sided(table[:2], table[2:4], table[4], table[5], curves)
 
 
 def sparseness(lines: np.ndarray) -> np.ndarray:
@@ -162,7 +154,7 @@ def traced(
 
     A fold dies away towards a free end, and not towards one that meets the mask `anchors`.
     """
-    points, normal, ending, stride = sided(lines, layers)
+    points, normal, ending, stride, _ = sided(lines, layers)
     held = 8 * along(cv2.blur(np.float32(anchors), (13, 13)), points.T)
     depth = np.minimum(1.1 - ending**2 + held, 1) * along(sparseness(lines), points.T)
     return points, normal, depth * stride

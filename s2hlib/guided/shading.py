@@ -82,7 +82,7 @@ def _steps(
             firmness[region] = np.interp(np.mean(cloth.colour) * (cloth.kind == "plain"), *FIRMNESS)
     legs = regions == Region.LEG
     creased, shown = thin(lines | hems), legs | ~BARE[regions]
-    points, _, _, stride = sided(creased)
+    points, _, _, stride, _ = sided(creased)
     ink, sides = (
         dots(points, 2 * stride, regions.shape),
         lit_sides(creased, layers_at(hems, regions)),
