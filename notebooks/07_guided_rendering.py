@@ -43,10 +43,13 @@ from s2hlib.guided import (
     bags,
     complexion,
     contours,
+    corners,
+    drapery,
     face,
     hair,
     hands,
     head,
+    joints,
     pleats,
     relief,
     seams,
@@ -458,6 +461,33 @@ kinds = [
 show_on_skirt(*(0.7 * np.exp(kind) for kind in [*kinds, sum(kinds)]))
 
 # %% [markdown]
+# ### A fold is longer than its stroke
+#
+# A stroke marks only the sharpest stretch of a fold. Shade that alone, and you have a cut in clay.
+# So `drapery` lets each fold run on past both ends, wider and fading, and sets fainter folds beside
+# it. But cloth cannot fold two ways at once, so each of those must agree with the strokes near it.
+# A line at the angle $\theta$ is the same as one at $\theta + \pi$, and to average lines we double
+# their angles:
+#
+# $$g = \frac{\sum_i w_i\, e^{2 i \theta_i}}{\sum_i w_i}, \qquad
+# \text{agreement}(\theta) = \max\big(0, \operatorname{Re}(g\, e^{-2 i \theta})\big).$$
+#
+# The weight $w_i$ of a point on a stroke falls with its distance. The agreement is 1 along the
+# *grain* $g$, and 0 from 45° on. Here are four strokes, their hard edges, and their drapery added.
+
+# %%
+source(drapery.grain)
+paths = [[(50, 45), (95, 38)], [(40, 70), (80, 72)], [(70, 92), (110, 104)], [(135, 45), (138, 85)]]
+cuts = thin(inked(np.array(paths, float), (176, 144))) > 0
+hard = relief.creases(cuts, anchors=cuts < 0)
+soft = drapery.drapery(np.full(cuts.shape, Region.SKIRT, np.uint8), cuts, cuts, seed=0)
+for row, column in ((60, 71), (136, 65)):
+    print(f"an upright fold at row {row}: {max(0, drapery.grain(cuts)[row, column].real):.1f}")
+show(
+    [np.uint8(170 * each) for each in (1.5 * ~cuts, np.exp(hard), np.exp(hard + soft))], height=220
+)
+
+# %% [markdown]
 # ### Sharp at any size
 #
 # All that light has the layout's size, and blurs when it is enlarged. But an enlarged *distance* is
@@ -658,6 +688,26 @@ steps = [stairs, smooth, 0.5 + 0.1 * (locks + hairs), hair.wisps(smooth, hairs, 
 show([np.uint8(255 * (1 - each).clip(0, 1)) for each in steps], height=180)
 
 # %% [markdown]
+# Smoothing must not go too far. Where one leg passes behind another, their outlines meet in a
+# point, and a gap with a round end looks punched out. A soft pen leaves such ends, and so does a
+# parser. We find them where an outline turns fastest, and follow its two flanks on until they meet.
+# If the flanks leave the points $p$ and $q$ in the directions $a$ and $b$, they meet at
+#
+# $$p + \frac{(q - p) \times b}{a \times b}\, a.$$
+#
+# Flanks that run side by side have $a \times b = 0$, so we close them over a short way instead. The
+# same rule gives a hem its corners back. Here are two legs, before and after.
+
+# %%
+source(corners.sharpened)
+rows, columns = np.indices((120, 90))
+melted = np.uint8(Region.TROUSERS) * (
+    np.hypot((rows - 100).clip(0), abs(columns - 45).clip(28) - 28) < 7
+)
+melted[np.hypot((55 - rows).clip(0), columns - 45) < 3 + rows / 25] = Region.BACKGROUND
+show(REGION_COLOURS[[melted, corners.sharpened(melted)]], height=200)
+
+# %% [markdown]
 # The third is skin with no bones under it. Nobody draws a kneecap, and the renderer cannot say
 # quite where one is, so it paints none. A painter would put it in by proportion, with a few
 # smudges, and so do we:
@@ -791,6 +841,23 @@ literal, halfway, natural = (face.pose_of(regions).width for regions in tamed)
 print("the face narrows as fidelity falls:", literal > halfway > natural)
 unchanged = plausible(croquis, 0).regions == croquis.regions
 print("a well-proportioned figure stays as it is:", unchanged.mean() > 0.99)
+
+# %% [markdown]
+# A subtler fault is a limb like a hose, as wide at the ankle as at the calf. Let $d(s)$ be its
+# drawn width at the distance $s$ from its toes, and $r(s)$ a real leg's, scaled to the drawn calf.
+# Both edges move outwards by
+#
+# $$\tfrac12 \sqrt{1 - f}\, \big(r(s) - d(s)\big),$$
+#
+# so the leg keeps its pose. Arms get wrists in the same way. A limb with a joint is left alone.
+
+# %%
+source(joints.jointed)
+rows, columns = np.indices((240, 70))
+hose = np.uint8(Region.LEG) * (abs(columns - 30 - 8 * np.sin(rows / 70)) < 11) * (rows < 230)
+shaped = [joints.jointed(hose, 480, (1 - fidelity) ** 0.5) for fidelity in (1, 0.7, 0)]
+print("the ankle's width:", *(np.count_nonzero(each[177]) for each in shaped))
+show(REGION_COLOURS[shaped], height=240)
 
 # %% [markdown]
 # ## Draw

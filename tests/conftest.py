@@ -4,8 +4,27 @@ import pytest
 from s2hlib import Sketch2Human, images
 from s2hlib.data import people
 from s2hlib.data.mannequin import random_mannequin
+from s2hlib.experiments.memory import digest
 from s2hlib.labels import REGION_COLOURS
+from s2hlib.nets.dino import Dino
 from s2hlib.samples import DRAWINGS
+
+
+@pytest.fixture(scope="session", autouse=True)
+def one_look_at_each_picture():
+    """DINOv2 is frozen and slow, and many tests show it the same photo."""
+    forward, seen = Dino.forward, {}
+
+    def remembering(self, pictures, wanted=None):
+        if wanted is not None or pictures.is_cuda or pictures.requires_grad:
+            return forward(self, pictures, wanted)
+        if (key := digest(pictures.cpu().numpy())) not in seen:
+            seen[key] = forward(self, pictures)
+        return seen[key].clone()
+
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(Dino, "forward", remembering)
+        yield
 
 
 @pytest.fixture(scope="session")

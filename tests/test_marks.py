@@ -9,9 +9,11 @@ import pytest
 from s2hlib import images
 from s2hlib.data.mannequin import render
 from s2hlib.data.sample_drawings import SAMPLES
+from s2hlib.drawing import thin
 from s2hlib.guided import relief
 from s2hlib.guided.buttons import sew
 from s2hlib.guided.curves import inked, trace
+from s2hlib.guided.drapery import drapery, grain
 from s2hlib.guided.head import _without_tufts
 from s2hlib.guided.marks import read_marks
 from s2hlib.labels import Region
@@ -76,6 +78,58 @@ def test_a_motif_is_read_with_its_spacing_and_leaves_no_folds(kind):
     motif = marks.motifs[Region.DRESS]
     assert motif.kind == kind and motif.pitch == pytest.approx(18, rel=0.15)
     assert not (marks.lines.any() or marks.buttons)
+
+
+@pytest.mark.parametrize("kind", ["checks", "stripes"])
+@pytest.mark.parametrize(
+    "path",
+    [[(156, 98), (203, 129), (156, 159)], [(242, 99), (278, 99), (278, 135), (242, 135)]],
+    ids=["collar", "pocket"],
+)
+def test_what_is_sewn_on_a_motif_stays(kind, path):
+    sewn = strokes(path)
+    marks = marks_of(panel(), PATTERNS[kind] | sewn)
+    assert marks.motifs[Region.DRESS].kind == kind
+    assert (
+        cv2.dilate(np.uint8(marks.lines), np.ones((5, 5)))[sewn].mean() > 0.7
+    )  # less where they merge
+    assert marks.lines.sum() < 1.5 * sewn.sum()
+
+
+def draped(*paths):
+    lines = thin(strokes(*paths)) > 0
+    return np.abs(drapery(panel(), lines, lines, seed=0))
+
+
+def test_a_fold_runs_on_past_its_stroke_and_has_neighbours():
+    light = draped([(230, 128), (270, 128)])
+    assert light[250].max() > 3 * light[290].max() > 0.03 and light[320:].max() < 0.002
+    assert min(light[250, 105:118].max(), light[250, 138:151].max()) > 0.01
+
+
+@pytest.mark.parametrize(
+    "path", [[(250, 80), (250, 176)], [(160, 100), (200, 128), (160, 156)]], ids=["seam", "collar"]
+)
+def test_these_are_no_folds(path):
+    assert not draped(path).any()
+
+
+def test_folds_keep_off_a_stroke_that_lies_across_them():
+    fold, across = [(200, 128), (250, 128)], [(266, 100), (266, 156)]
+    lines = thin(strokes(fold, across)) > 0
+    assert grain(lines)[[215, 266], [128, 150]].real == pytest.approx([1, -1], abs=0.3)
+
+
+def test_the_line_between_two_shins_stays_however_short():
+    regions = np.where(Y < 300, panel(Region.SKIRT), panel(Region.LEG, 30))
+    assert marks_of(regions, strokes([(303, 128), (330, 128)])).lines[315].any()
+
+
+def test_wide_trousers_part_at_a_line_far_from_the_gap_between_their_shoes():
+    regions = np.uint8(Region.TROUSERS) * ((Y > 20) & (Y < 470) & (abs(X - 128) < 45))
+    regions[470:490, 84:172] = Region.SHOE
+    regions[470:490, 104:108] = Region.BACKGROUND
+    assert marks_of(regions, strokes([(280, 142), (460, 142)])).shadows[400].min() < -0.4
 
 
 def test_a_check_on_the_bias_keeps_its_slant():

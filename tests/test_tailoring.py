@@ -12,6 +12,7 @@ from s2hlib.guided.dents import dents
 from s2hlib.guided.hands import fingers
 from s2hlib.guided.outlines import coverage
 from s2hlib.guided.pleats import banks, pleated
+from s2hlib.guided.shoes import polished
 from s2hlib.guided.textures import Box
 from s2hlib.guided.wardrobe import dress
 from s2hlib.labels import Region
@@ -110,6 +111,23 @@ def carrying(side):
     return Reference(photo, regions)
 
 
+def test_a_bag_is_not_enlarged_to_cover_another_shape():
+    wide, tall = np.zeros((2, 512, 256), bool)
+    wide[300:350, 20:90], tall[200:375, 20:40] = True, True
+    assert wide.sum() == tall.sum() and bags.fills(carrying(60), wide)
+    assert not bags.fills(carrying(60), tall)
+
+
+def test_a_dull_black_shoe_gets_a_highlight_and_a_shiny_one_none():
+    mask = np.zeros((512, 60), bool)
+    mask[460:500, 20:40] = True
+    dull = np.full((512, 60, 3), 15, np.float32)
+    shiny = np.where(np.arange(60)[:, None] % 8 == 0, 150, dull)
+    lit = polished(dull, mask, whole(mask, 1))[mask]
+    assert lit.max() > 60 and np.median(lit) < 30
+    assert np.array_equal(polished(shiny, mask, whole(mask, 1)), shiny)
+
+
 def test_a_bag_keeps_its_design_and_leaves_the_street_behind():
     drawn = np.zeros((512, 256), bool)
     drawn[100:170, 100:150] = True
@@ -122,7 +140,9 @@ def test_a_bag_keeps_its_design_and_leaves_the_street_behind():
     ("side", "scale", "kept"), [(60, {}, True), (24, {}, False), (60, {"bag": 2}, False)]
 )
 def test_a_bag_lends_only_its_cloth_if_it_is_small_or_scaled(side, scale, kept):
-    looks = dress(carrying(70).regions, dict.fromkeys(Region, carrying(side)), scale)
+    drawn = carrying(70).regions
+    drawn[200:300, 20:24] = Region.BACKGROUND  # with its strap, it is too tall for any of them
+    looks = dress(drawn, dict.fromkeys(Region, carrying(side)), scale)
     assert (looks[Region.BAG].bag is not None) == kept
 
 

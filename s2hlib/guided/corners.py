@@ -69,7 +69,8 @@ def _meeting(start: complex, into: complex, stop: complex, back: complex) -> com
 
 def _within(a: complex, b: complex, c: complex, size: tuple[int, ...]) -> np.ndarray:
     """The rows and columns (N, 2) of the pixels inside a triangle."""
-    left, top, width, height = cv2.boundingRect(np.float32([(p.real, p.imag) for p in (a, b, c)]))
+    corners = np.array([(p.real, p.imag) for p in (a, b, c)], np.float32)
+    left, top, width, height = cv2.boundingRect(corners)
     y, x = np.indices((height, width)).reshape(2, -1) + [[top], [left]]
     points = x + 1j * y
     sides = [((points - p) * (q - p).conjugate()).imag > 0 for p, q in ((a, b), (b, c), (c, a))]

@@ -9,6 +9,7 @@ from typing import Literal, NamedTuple
 
 import cv2
 import numpy as np
+from scipy import ndimage
 from scipy.spatial import KDTree
 
 from s2hlib.guided.curves import along, inked, is_straight
@@ -17,7 +18,7 @@ RULED = 10  # the least length of a line in a motif
 FINEST = 7  # closer lines are a shading
 FILLED = 0.5  # the share of a garment that a motif must cover. Less is a pocket or a trim
 CROSSINGS, STRIPES, DOTS = 8, 5, 8  # fewer make no motif
-ASKEW = 0.55  # radians: how far a motif's line may turn, as it bows round a body
+ASKEW = 0.45  # radians: how far a motif's line may turn, as it bows round a body
 RING = 13  # the width of the largest dot
 
 
@@ -36,21 +37,25 @@ def find_motif(
     """The motif in the `lines` (H, W) on a garment, and those of their `curves` that it spares."""
     ruled = [curve for curve in curves if len(curve) > RULED and is_straight(curve)]
     if len(ruled) >= STRIPES and (found := _checks(garment, ruled) or _stripes(garment, ruled)):
-        return found[0], found[1] + [curve for curve in curves if _is_foreign(curve, found[0])]
+        return found[0], found[1] + [part for curve in curves for part in _sewn(curve, found[0])]
     if motif := _dots(garment, lines):
         long = [curve for curve in curves if abs(_chord(curve)) > 2 * RING]
         return motif, [c for c in long if along(lines, c).mean() > 0.7]  # and no row of dots
     return None, list(curves)
 
 
-def _is_foreign(curve: np.ndarray, motif: Motif) -> bool:
-    """Whether a curve is a collar or a pocket: long, and not along one of a motif's directions."""
+def _sewn(curve: np.ndarray, motif: Motif) -> list[np.ndarray]:
+    """What there is of a collar or a pocket in a curve: the stretches that leave a motif's lines.
+
+    A curve that follows no one family of them is kept whole.
+    """
     ways = np.gradient(curve @ (1j, 1)) * np.exp(-1j * motif.slant)
-    turned = np.abs(np.angle(ways**2)) / 2  # from 0 along its level lines, to a right angle
-    level, upright = np.mean(turned < ASKEW), np.mean(turned > np.pi / 2 - ASKEW)
-    if motif.kind == "stripes":
-        return len(curve) > RULED and bool(level < 0.6)
-    return len(curve) > 2 * RULED and bool(max(level, upright) < 0.6)
+    turned = np.abs(np.angle(ways**2)) / 2  # from 0 along the level lines, to a right angle
+    level, upright = turned < ASKEW, (turned > np.pi / 2 - ASKEW) & (motif.kind == "checks")
+    if len(curve) > 2 * RULED and max(level.mean(), upright.mean()) < 0.75:
+        return [curve]
+    runs = ndimage.find_objects(ndimage.label(~level & ~upright)[0])
+    return [curve[run] for run in runs if len(curve[run]) > RULED]
 
 
 def _checks(
