@@ -3,8 +3,9 @@
 import cv2
 import numpy as np
 import pytest
+from scipy import ndimage
 
-from s2hlib.data.mannequin import render
+from s2hlib.data.mannequin import random_mannequin, render
 from s2hlib.data.sample_drawings import SAMPLES
 from s2hlib.guided.corners import sharpened
 from s2hlib.guided.joints import jointed
@@ -48,6 +49,12 @@ def test_a_hem_gets_its_corners_back_and_a_shoulder_does_not():
 def test_a_figure_changes_by_less_than_a_hundredth(name):
     regions = render(SAMPLES[name]).regions
     assert (sharpened(regions) != regions).sum() < 0.01 * (regions > 0).sum()
+
+
+def test_no_finger_is_cut_off():
+    for seed in range(1, 60, 2):
+        regions = random_mannequin(np.random.default_rng(seed), novice=1.0).regions
+        assert ndimage.label(sharpened(regions), np.ones((3, 3)))[1] == 1, seed
 
 
 def hose(region, width):

@@ -2,7 +2,6 @@ import pytest
 import torch
 import torch.nn.functional as F
 
-from s2hlib import Sketch2Human
 from s2hlib.device import one_hot
 from s2hlib.inversion import EncoderWeights, embed, encoder_loss
 from s2hlib.labels import Region
@@ -11,7 +10,6 @@ from s2hlib.nets.critics import latent_critic
 from s2hlib.nets.encoder import Encoder, EncoderConfig
 from s2hlib.statistics import region_means, with_stand_ins
 from s2hlib.strokes import semantic_sketch
-from s2hlib.weights import Models
 
 
 def test_an_edge_the_wrong_way_round_costs_less_than_none():
@@ -51,15 +49,16 @@ def test_a_missing_region_borrows_from_its_stand_in():
     assert cues[0, [Region.DRESS, Region.SKIRT], 0].tolist() == [Region.TOP, Region.TROUSERS]
 
 
-@pytest.mark.parametrize("term", ["adversarial", "latent", "sketch", "cross-entropy", "dice"])
-def test_each_term_of_equation_1_alone_reaches_the_encoder(term):
-    model = Sketch2Human(Models())
+def test_each_term_of_equation_1_alone_reaches_the_encoder(model):
     generator, encoder = model.latent.generator, Encoder(EncoderConfig())
-    w = generator.sample(2, seed=0)
+    w = generator.sample(1, seed=0)
     person = generator(w)
     sketch = model.sketcher(person.picture)
     guess = embed(encoder, generator, semantic_sketch(person.regions, sketch))
     judges = generator, model.sketcher, Perceptual(), latent_critic(w.shape[2])
-    encoder_loss(guess, w, person.regions, sketch, *judges, EncoderWeights())[term].backward()
-    assert next(encoder.parameters()).grad.abs().sum() > 0
+    terms = encoder_loss(guess, w, person.regions, sketch, *judges, EncoderWeights())
+    for term in ("adversarial", "latent", "sketch", "cross-entropy", "dice"):
+        encoder.zero_grad()
+        terms[term].backward(retain_graph=True)
+        assert next(encoder.parameters()).grad.abs().sum() > 0, term
     assert all(parameter.grad is None for parameter in generator.parameters())

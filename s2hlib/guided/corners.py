@@ -17,6 +17,7 @@ ARC = 6  # how far a rounded corner reaches each way along an outline
 FLANK = 7  # and the stretch beyond that, which says where the outline was heading
 SHARP = 0.9  # radians: the least turn that makes a corner
 LONGEST = 22  # from the start of a gap's round end to its new point
+CRUMB = 2  # pixels; so few vanish when the outline is smoothed
 ROUND = (*HEAD, Region.BAG)  # their gaps may really be round
 
 
@@ -37,7 +38,17 @@ def sharpened(regions: np.ndarray) -> np.ndarray:
             elif kinds == {flanks[0]} <= {*GARMENTS} and _is_hem(start, apex, stop, tip):
                 pixels = _within(start, tip, stop, regions.shape)
                 result[*pixels[regions[*pixels.T] == Region.BACKGROUND].T] = flanks[0]
-    return result
+    return _unsevered(result, regions)
+
+
+def _unsevered(carved: np.ndarray, regions: np.ndarray) -> np.ndarray:
+    """Undo each cut that has parted something from the body, such as a thin finger."""
+    _, pieces, stats, _ = cv2.connectedComponentsWithStats(carved)
+    areas = stats[:, cv2.CC_STAT_AREA] * (np.arange(len(stats)) > 0)
+    if not (loose := (areas > CRUMB) & (areas < areas.max())).any():
+        return carved
+    undone = ndimage.binary_propagation(loose[pieces], np.ones((3, 3)), carved < regions)
+    return np.where(undone, regions, carved)
 
 
 def _is_hem(start: complex, apex: complex, stop: complex, tip: complex) -> bool:
@@ -53,7 +64,7 @@ def _corners(ring: np.ndarray) -> Iterator[tuple[np.ndarray, bool]]:
     peaks = np.abs(bends) == ndimage.maximum_filter1d(np.abs(bends), 3 * ARC + 1, mode="wrap")
     arc = min(ARC, len(ring) // 7)
     reach = min(arc + FLANK, len(ring) // 4)
-    for index in np.flatnonzero(peaks & (np.abs(bends) > SHARP / (2 * ARC))) if reach > 3 else ():
+    for index in np.flatnonzero(peaks & (np.abs(bends) > SHARP / (2 * ARC)) & (reach > 3)):
         yield (index + np.array([-reach, -arc, 0, arc, reach])) % len(ring), bends[index] > 0
 
 
