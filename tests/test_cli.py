@@ -58,6 +58,11 @@ def test_a_first_run_without_a_network_says_so_in_one_line(photo, tmp_path):
     assert result.returncode == 1 and "needs the network" in line
 
 
+def test_a_widget_does_not_wait_for_torchs_compiler():
+    code = "import sys, s2hlib.widgets; sys.exit('torch._dynamo' in sys.modules)"
+    assert subprocess.run([sys.executable, "-c", code]).returncode == 0
+
+
 def test_help_does_not_import_torch():
     code = "import sys, s2hlib.cli; s2hlib.cli.parser(); sys.exit('torch' in sys.modules)"
     assert subprocess.run([sys.executable, "-c", code]).returncode == 0

@@ -39,27 +39,3 @@ class Mixture(nn.Module):
             own = own if len(own) > 1 else codes[torch.randint(len(codes), (1,))]
             self.centres[k] = own.mean(0)
             self.roots[k] = torch.linalg.cholesky(own.T.cov(correction=0) + floor)
-
-
-class RecentCodes(nn.Module):
-    """The last `count` codes of a run. They are no buffer, for batches must not average them."""
-
-    def __init__(self, count: int) -> None:
-        super().__init__()
-        self.count, self.codes = count, torch.empty(0)
-
-    @property
-    def full(self) -> bool:
-        """Whether there are enough to fit a mixture to."""
-        return len(self.codes) == self.count
-
-    @torch.compiler.disable
-    def add(self, codes: Tensor) -> None:
-        """Take in a batch (B, D), and forget the oldest."""
-        self.codes = torch.cat([codes.detach(), self.codes.to(codes)])[: self.count]
-
-    def get_extra_state(self) -> Tensor:
-        return self.codes
-
-    def set_extra_state(self, state: Tensor) -> None:
-        self.codes = state

@@ -5,7 +5,7 @@ from typing import Any, ClassVar
 
 import numpy as np
 import torch
-from torch import Tensor
+from torch import Tensor, nn
 
 from s2hlib.clothnet.corpus import Corpus, mannequins
 from s2hlib.clothnet.labels import (
@@ -17,7 +17,6 @@ from s2hlib.clothnet.labels import (
     Feature,
     Part,
 )
-from s2hlib.clothnet.prior import RecentCodes
 from s2hlib.clothnet.sketch import (
     SketchConfig,
     SketchModule,
@@ -50,6 +49,30 @@ class ConditionalTraining(SketchTraining):
     latent: int = 32  # it has no pose to hold
     drawn: float = 0.3  # the share of mannequins in a batch
     mannequins: int = 1200
+
+
+class RecentCodes(nn.Module):
+    """The last `count` codes of a run. They are no buffer, for batches must not average them."""
+
+    def __init__(self, count: int) -> None:
+        super().__init__()
+        self.count, self.codes = count, torch.empty(0)
+
+    @property
+    def full(self) -> bool:
+        """Whether there are enough to fit a mixture to."""
+        return len(self.codes) == self.count
+
+    @torch.compiler.disable
+    def add(self, codes: Tensor) -> None:
+        """Take in a batch (B, D), and forget the oldest."""
+        self.codes = torch.cat([codes.detach(), self.codes.to(codes)])[: self.count]
+
+    def get_extra_state(self) -> Tensor:
+        return self.codes
+
+    def set_extra_state(self, state: Tensor) -> None:
+        self.codes = state
 
 
 def warp_sided(maps: Tensor, source: Warp, mirrored: tuple[int, ...]) -> Tensor:
