@@ -51,6 +51,12 @@ def test_a_figure_changes_by_less_than_a_hundredth(name):
     assert (sharpened(regions) != regions).sum() < 0.01 * (regions > 0).sum()
 
 
+def test_the_crook_of_an_elbow_does_not_cut_into_the_forearm():
+    drawn = slotted(Region.ARM)
+    drawn[:275] = Region.BACKGROUND
+    assert (sharpened(drawn)[275:290] == drawn[275:290]).all()
+
+
 def test_no_finger_is_cut_off():
     for seed in range(1, 60, 2):
         regions = random_mannequin(np.random.default_rng(seed), novice=1.0).regions
@@ -76,6 +82,13 @@ def test_a_hose_narrows_at_its_joint_and_keeps_its_place(region, width, joint, m
 def test_a_hose_stays_at_no_strength_and_so_do_two_legs_in_one_outline():
     for drawn, strength in ((hose(Region.LEG, 23), 0), (hose(Region.LEG, 45), 1)):
         assert np.array_equal(jointed(drawn, HEIGHT, strength), drawn)
+
+
+def test_a_wrist_that_narrows_leaves_nothing_afloat():
+    drawn = hose(Region.ARM, 19)
+    drawn[431:434, 138:146] = Region.ARM
+    drawn[425:440, 143:150] = Region.BAG
+    assert ndimage.label(jointed(drawn, HEIGHT, 1), np.ones((3, 3)))[1] == 1
 
 
 def test_a_leg_with_an_ankle_is_left_alone():

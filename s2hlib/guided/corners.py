@@ -17,13 +17,14 @@ ARC = 6  # how far a rounded corner reaches each way along an outline
 FLANK = 7  # and the stretch beyond that, which says where the outline was heading
 SHARP = 0.9  # radians: the least turn that makes a corner
 LONGEST = 22  # from the start of a gap's round end to its new point
+CORE = 9  # a gap that would reach the middle of this much arm is the crook of an elbow
 CRUMB = 2  # pixels; so few vanish when the outline is smoothed
 ROUND = (*HEAD, Region.BAG)  # their gaps may really be round
 
 
 def sharpened(regions: np.ndarray) -> np.ndarray:
     """A layout (H, W) whose gaps end in points, and whose hems end in corners."""
-    result = regions.copy()
+    result, arms = regions.copy(), cv2.erode(np.uint8(regions == Region.ARM), np.ones((CORE, CORE)))
     for outline in cv2.findContours(np.uint8(regions > 0), cv2.RETR_LIST, cv2.CHAIN_APPROX_NONE)[0]:
         labels = regions[outline[:, 0, 1], outline[:, 0, 0]]
         ring = ndimage.gaussian_filter1d(outline[:, 0] @ (1, 1j), 1.2, mode="wrap")
@@ -32,22 +33,23 @@ def sharpened(regions: np.ndarray) -> np.ndarray:
             tip, kinds = _meeting(start, start - before, stop, stop - after), set(labels[marks])
             if tip is None or not kinds.isdisjoint(ROUND):
                 continue
-            if gap:  # a hem that lies across its end stays whole
+            if gap:  # a hem that lies across its end stays whole, and so does a forearm
                 pixels = _within(start, tip, stop, regions.shape)
-                result[*pixels[np.isin(regions[*pixels.T], flanks)].T] = Region.BACKGROUND
+                cut = np.isin(regions[*pixels.T], flanks) & ~arms[*pixels.T].any()
+                result[*pixels[cut].T] = Region.BACKGROUND
             elif kinds == {flanks[0]} <= {*GARMENTS} and _is_hem(start, apex, stop, tip):
                 pixels = _within(start, tip, stop, regions.shape)
                 result[*pixels[regions[*pixels.T] == Region.BACKGROUND].T] = flanks[0]
-    return _unsevered(result, regions)
+    return unsevered(result, regions)
 
 
-def _unsevered(carved: np.ndarray, regions: np.ndarray) -> np.ndarray:
+def unsevered(carved: np.ndarray, regions: np.ndarray) -> np.ndarray:
     """Undo each cut that has parted something from the body, such as a thin finger."""
     _, pieces, stats, _ = cv2.connectedComponentsWithStats(carved)
     areas = stats[:, cv2.CC_STAT_AREA] * (np.arange(len(stats)) > 0)
     if not (loose := (areas > CRUMB) & (areas < areas.max())).any():
         return carved
-    undone = ndimage.binary_propagation(loose[pieces], np.ones((3, 3)), carved < regions)
+    undone = ndimage.binary_propagation(loose[pieces], np.ones((3, 3)), carved != regions)
     return np.where(undone, regions, carved)
 
 

@@ -8,6 +8,7 @@ from typing import NamedTuple
 import numpy as np
 from scipy import ndimage
 
+from s2hlib.guided.corners import unsevered
 from s2hlib.guided.hands import raised, steps_from_top
 from s2hlib.labels import Region
 
@@ -34,7 +35,7 @@ ROOT = 0.03  # over which the change dies away, where a limb goes under the clot
 
 def jointed(regions: np.ndarray, height: int, strength: float) -> np.ndarray:
     """A layout (H, W) in which each bare, hanging limb of even width has a real one's outline."""
-    regions = regions.copy()
+    drawn, regions = regions, regions.copy()
     for limb in LIMBS:
         pieces, _ = ndimage.label(np.isin(regions, limb.parts))
         for index, (rows, columns) in enumerate(ndimage.find_objects(pieces), 1):
@@ -44,7 +45,7 @@ def jointed(regions: np.ndarray, height: int, strength: float) -> np.ndarray:
             long = len(piece) > limb.muscle * height
             if bare and long and not raised(pieces == index, regions, rows.start):
                 regions[near] = _shaped(regions[near], piece, limb, height, strength)
-    return regions
+    return unsevered(regions, drawn)
 
 
 def _shaped(
