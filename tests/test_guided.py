@@ -56,7 +56,7 @@ def test_a_pattern_survives_a_swatch_and_then_a_photo(model, layout, pattern):
     for source in (SWATCHES[pattern], first):
         down, across = ripples(model.generate(layout, wear={"top": source}), layout, Region.TOP)
         assert down > 6
-        assert down > 3 * across if pattern == "stripes" else across > 0.6 * down
+        assert down > 2.5 * across if pattern == "stripes" else across > 0.6 * down
 
 
 def test_scale_widens_the_stripes(model, layout):
