@@ -73,7 +73,8 @@ def lit_sides(lines: np.ndarray, layers: np.ndarray | None = None) -> np.ndarray
     """Directions (2, H, W) to the bright side of the nearest line, for a few pixels around it."""
     points, normal, *_ = sided(lines, layers)
     down, across = (cv2.GaussianBlur(dots(points, n, lines.shape), (0, 0), 1.5) for n in normal)
-    return np.stack([down, across]) / (cv2.magnitude(down, across) + 1e-5)
+    length = np.sqrt(down**2 + across**2)  # cv2.magnitude's last bit depends on memory alignment
+    return np.stack([down, across]) / (length + 1e-5)
 
 
 class Sided(NamedTuple):
