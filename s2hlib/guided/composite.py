@@ -78,9 +78,13 @@ def composite(
         else:
             fine = finished(light.kinds, mask, alpha, box, own)
             fine += pleated(box.enlarged(light.banks, cv2.INTER_CUBIC), box.zoom)
-        if look and (look.fabric or look.thing):
+        if look and (look.fabric or look.shoe):
             logs += _extended(grey, mask)
-            pixels = _worn(look, logs, fine, mask, light.room, box, height, own)
+            logs -= np.median(logs[mask])
+            if (thing := _thing(look, mask, alpha, box)) is None:
+                pixels = _worn(look, logs, fine, mask, light.room, box, height, own)
+            else:
+                pixels = exposed(thing, thrice(np.exp(box.enlarged(logs) + fine)))
         else:
             fine += box.enlarged(logs, cv2.INTER_CUBIC)
             if region != Region.HAIR:
@@ -89,7 +93,7 @@ def composite(
             lit = np.exp(cv2.merge([power * fine for power in powers]))
             pixels = exposed(box.enlarged(_extended(painted, mask & ~jaw)), lit)
         if region == Region.SHOE:
-            pixels = polished(pixels, mask, box)
+            pixels = polished(pixels, alpha, box.zoom)
         near = cv2.dilate(mask.astype(np.float32), np.ones((5, 5), np.uint8))
         alpha = alpha + 0.002 * box.enlarged(near)  # no chinks between regions
         return box, pixels * thrice(alpha), alpha
@@ -128,6 +132,13 @@ def _limbs(skin: np.ndarray) -> list[np.ndarray]:
     return [skin & (pieces == index) for index in range(1, count)]
 
 
+def _thing(look: Look, mask: np.ndarray, cover: np.ndarray, box: Box) -> np.ndarray | None:
+    """A look's photographed shoes or bag, float (*box.size, 3), if it has any."""
+    if look.shoe:
+        return shod(look.shoe, cover, box.zoom)
+    return None if look.bag is None else carried(look.bag, mask, box)
+
+
 def _worn(
     look: Look,
     logs: np.ndarray,
@@ -138,16 +149,11 @@ def _worn(
     height: int,
     seed: int,
 ) -> np.ndarray:
-    """Real cloth, a shoe or a bag, float (*box.size, 3), under a light's logarithms (H, W).
+    """Real cloth, float (*box.size, 3), under a light's logarithms (H, W).
 
     Those of the `fine` light have the box's size. The cloth's own wrinkles show as far as there is
     `room` (H, W) for them.
     """
-    logs = logs - np.median(logs[mask])
-    if look.thing:
-        return exposed(shod(*look.thing, mask, box), thrice(np.exp(box.enlarged(logs) + fine)))
-    if look.bag is not None:
-        return exposed(carried(look.bag, mask, box), thrice(np.exp(box.enlarged(logs) + fine)))
     cloth, near = cast(Fabric, look.fabric), Box.around(mask, mask.shape).here
     form = blurred_within(logs[near], mask[near], BROAD)
     lit = np.zeros((*mask.shape, 3), np.float32)

@@ -1,45 +1,57 @@
 """The reference's shoe on the drawn foot: turned the same way, and fitted row by row."""
 
+from typing import NamedTuple
+
 import cv2
 import numpy as np
 from scipy import ndimage
 
-from s2hlib.guided.textures import Box
+from s2hlib.drawing import SIZE
 
 STRETCH = 1.25  # how much taller or flatter than it was a shoe may be made
-GAPS = 0.2  # the share of a shoe that may be street
+STRAIN = (0.45, 0.7)  # between which a shoe that does not fit loses its detail; see `_fitted`
+GAPS = 0.2  # the share of a shoe that may be street, or skin. With more skin, it is a sandal
+STRAP = 9  # pixels of layout: a piece that is no taller is a strap or a toe cap
 TRIM = 2  # pixels of layout: a sole below, and a collar or an ankle strap above
 # By how far a shoe's own highlights rise above its median, in grey levels, those that it is given.
 POLISH = ((15, 70), (90, 0))
 Foot = tuple[tuple[slice, slice], np.ndarray]  # its rows and columns, and its mask there
 
 
-def shod(photo: np.ndarray, source: np.ndarray, mask: np.ndarray, box: Box) -> np.ndarray:
-    """The larger of a photo's shoes under `source` on each shoe of `mask`: (*box.size, 3)."""
-    shoe, outline = _cut_out(photo, source)
-    result = np.empty((*box.size, 3), np.float32)
-    result[:] = np.median(shoe[outline], 0)
-    cover = box.enlarged(mask.astype(np.float32))
-    parts, feet = _feet(cover, box.zoom, len(mask))
-    for span, foot in feet:
-        way = -1 if _lean(foot) * _lean(outline) < 0 else 1
-        result[span][foot] = _fitted(shoe[:, ::way], outline[:, ::way], foot)[foot]
+class Shoe(NamedTuple):
+    pixels: np.ndarray  # float (H, W, 3)
+    outline: np.ndarray  # bool (H, W)
+    leather: np.ndarray  # (3,): its colour
+    frame: int  # the height of the photo that it was cut from
+
+
+def shod(shoe: Shoe, cover: np.ndarray, zoom: float) -> np.ndarray:
+    """A `cut_out` shoe on each shoe under a `cover` (H, W), which is `zoom` times the layout's size.
+
+    One that fits neither foot would look smeared, so it lends only its leather, as it does to a strap.
+    """
+    result = np.full((*cover.shape, 3), shoe.leather, np.float32)
+    parts, feet = _feet(cover, zoom, STRAP)
+    fits = [_fitted(shoe, foot, zoom) for _, foot in feet]
+    detail = np.interp(min((strain for _, strain in fits), default=0), STRAIN, (1, 0))
+    for (span, foot), (worn, _) in zip(feet, fits, strict=True):
+        result[span][foot] += detail * (worn[foot] - shoe.leather)
     touching = (np.diff(parts, axis=1, prepend=0) != 0) & (np.roll(parts, 1, 1) * parts > 0)
-    shadow = 4 * box.zoom * cv2.GaussianBlur(np.float32(touching), (0, 0), 1.5 * box.zoom)
-    reach, pixels = round(TRIM * box.zoom), shoe[outline]
+    shadow = 4 * zoom * cv2.GaussianBlur(np.float32(touching), (0, 0), 1.5 * zoom)
+    reach, pixels = round(TRIM * zoom), shoe.pixels[shoe.outline]
     edged = cover - np.minimum(np.roll(cover, reach, 0), np.roll(cover, -reach, 0))
     darkest = pixels[np.argsort(pixels.sum(1))[: len(pixels) // 6 + 1]].mean(0)
     result += 0.8 * edged.clip(0)[..., None] * (darkest - result)
     return result * np.exp(-shadow)[..., None]
 
 
-def polished(pixels: np.ndarray, mask: np.ndarray, box: Box) -> np.ndarray:
-    """Shoes (*box.size, 3) with the highlights that they lack. A dark one would be a blot."""
+def polished(pixels: np.ndarray, cover: np.ndarray, zoom: float) -> np.ndarray:
+    """Shoes (H, W, 3) with the highlights that they lack. A dark one would be a blot."""
     pixels = pixels.copy()
-    for span, foot in _feet(box.enlarged(mask.astype(np.float32)), box.zoom, len(mask))[1]:
+    for span, foot in _feet(cover, zoom, 2 * TRIM)[1]:
         middle, bright = np.quantile(pixels[span][foot].mean(1), (0.5, 0.95))
         polish = np.interp(bright - middle, *POLISH) * (1 - middle / 255) ** 2
-        pixels[span] += (polish * foot * _highlights(foot, box.zoom))[..., None]
+        pixels[span] += (polish * foot * _highlights(foot, zoom))[..., None]
     return pixels
 
 
@@ -54,55 +66,62 @@ def _highlights(foot: np.ndarray, zoom: float) -> np.ndarray:
     return toe + shaft * (0.5 + 0.12 * np.sin(0.9 * up) + 0.1 * np.sin(0.37 * up)) + 0.3 * welt
 
 
-def _feet(cover: np.ndarray, zoom: float, frame: int) -> tuple[np.ndarray, list[Foot]]:
-    """The `_numbered` shoes under a `cover`, and each one that is more than a strap."""
-    parts = _numbered(cover > 0, zoom * frame)
+def _feet(cover: np.ndarray, zoom: float, least: float) -> tuple[np.ndarray, list[Foot]]:
+    """The `_numbered` shoes under a `cover`, and each one that is the `least` tall on average."""
+    parts = _numbered(cover > 0.05, zoom * SIZE[0])
     feet = [(span, parts[span] == n) for n, span in enumerate(ndimage.find_objects(parts), 1)]
-    return parts, [(span, f) for span, f in feet if f.sum() >= 2 * TRIM * zoom * f.shape[1]]
+    return parts, [(span, f) for span, f in feet if f.sum() >= least * zoom * f.shape[1]]
 
 
-def _cut_out(photo: np.ndarray, source: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """The larger shoe (H, W, 3) and its mask. Its rim, where the street shows, is painted over."""
+def cut_out(photo: np.ndarray, source: np.ndarray, skin: np.ndarray) -> Shoe:
+    """The larger shoe under the mask `source`. Street and `skin` at its rim are painted over."""
     frame, top = len(source), source.any(1).argmax()
     photo, source = photo[top:], source[top:]
     pieces = _numbered(source, frame)
     largest = 1 + np.bincount(pieces[source])[1:].argmax()
     here = ndimage.find_objects(pieces)[largest - 1]
-    outline = pieces[here] == largest
+    picture, outline = photo[here].astype(np.float32), pieces[here] == largest
     depth = cv2.distanceTransform(np.pad(outline, 1).view(np.uint8), cv2.DIST_L2, 3)[1:-1, 1:-1]
     rim = depth < 0.2 * depth.max()
-    rim |= _gaps(photo[here].astype(np.float32), outline, rim)
-    nearest = ndimage.distance_transform_edt(rim, return_distances=False, return_indices=True)
-    return photo[here][tuple(nearest)].astype(np.float32), outline
+    street = skin if outline.all() else np.median(picture[~outline], 0)
+    rim |= _gaps(picture, rim, street) | _gaps(picture, rim, skin)
+    leather = np.median(picture[~rim], 0)
+    away, nearest = ndimage.distance_transform_edt(rim, return_indices=True)
+    kept = np.exp(-away / (0.4 * depth.max()))[..., None]  # or the paint would run in streaks
+    return Shoe(np.float32(leather + kept * (picture[*nearest] - leather)), outline, leather, frame)
 
 
-def _gaps(picture: np.ndarray, outline: np.ndarray, rim: np.ndarray) -> np.ndarray:
-    """Where the street reaches in from a shoe's `rim`, as it does under a heel."""
-    if outline.all():
-        return ~outline
-    street, shoe = (np.median(picture[part], 0) for part in (~outline, ~rim))
-    alike = np.linalg.norm(picture - street, axis=2) < 0.4 * np.linalg.norm(shoe - street)
+def _gaps(picture: np.ndarray, rim: np.ndarray, colour: np.ndarray) -> np.ndarray:
+    """Where a colour reaches in from a shoe's `rim`, as the street does under a heel."""
+    own = np.median(picture[~rim], 0)
+    alike = np.linalg.norm(picture - colour, axis=2) < 0.4 * np.linalg.norm(own - colour)
     gaps = ndimage.binary_dilation(
         ndimage.binary_propagation(rim & alike, mask=alike), iterations=2
     )
     return gaps & (gaps[~rim].mean() < GAPS)  # any more, and it is the shoe's own pattern
 
 
-def _fitted(shoe: np.ndarray, outline: np.ndarray, foot: np.ndarray) -> np.ndarray:
-    """A shoe with its sides on those of `foot`. A boot is cut down, and a pump gets a shaft."""
-    (middles, widths), (own_middles, own_widths) = _sides(foot), _sides(outline)
-    zoom = np.quantile(own_widths, 0.8) / np.quantile(widths, 0.8)
-    step = np.clip(len(shoe) / len(foot), zoom / STRETCH, zoom * STRETCH)
-    y, x = np.indices(foot.shape) + 0.5
-    y = len(shoe) - (len(foot) - y) * step - 0.5
-    middle, width = (np.interp(y, np.arange(len(shoe)), each) for each in (own_middles, own_widths))
-    x = middle + (x - middles[:, None]) * np.sqrt(zoom * width / widths[:, None]) - 0.5
-    smooth = cv2.GaussianBlur(shoe, (0, 0), 0.4 * step)
-    worn = cv2.remap(
-        smooth, np.float32(x), np.float32(y), cv2.INTER_CUBIC, None, cv2.BORDER_REPLICATE
-    )
-    plain, fade = np.median(shoe[outline], 0), min(0.3 * len(shoe), 1 - y.min())
-    return plain + (worn - plain) * np.clip((y + 1) / max(fade, 0.5), 0, 1)[..., None]
+def _fitted(shoe: Shoe, foot: np.ndarray, zoom: float) -> tuple[np.ndarray, float]:
+    """A shoe with its sides on those of `foot`, and the strain of blowing it up and shearing it.
+
+    A boot is cut down, and a pump gets a shaft.
+    """
+    way = -1 if _lean(foot) * _lean(shoe.outline) < 0 else 1
+    (middles, widths), (own_middles, own_widths) = _sides(foot), _sides(shoe.outline[:, ::way])
+    ratio, tall = np.quantile(own_widths, 0.8) / np.quantile(widths, 0.8), len(shoe.pixels)
+    step = np.clip(tall / len(foot), ratio / STRETCH, ratio * STRETCH)
+    y = tall - (len(foot) - np.arange(len(foot)) - 0.5) * step - 0.5
+    middle, width = (np.interp(y, np.arange(tall), each) for each in (own_middles, own_widths))
+    x = np.arange(foot.shape[1]) + 0.5 - middles[:, None]
+    x = middle[:, None] + x * np.sqrt(ratio * width / widths)[:, None] - 0.5
+    smooth = cv2.GaussianBlur(shoe.pixels[:, ::way], (0, 0), 0.4 * step)
+    places = np.float32(np.broadcast_arrays(x, y[:, None]))
+    worn = cv2.remap(smooth, *places, cv2.INTER_CUBIC, None, cv2.BORDER_REPLICATE)
+    shown = np.clip((y + 1) / max(min(0.3 * tall, 1 - y[0]), 0.5), 0, 1)
+
+    blown = max(np.log(shoe.frame / (zoom * SIZE[0]) / ratio), 0)
+    sheared = np.ptp((middles - middle / ratio)[shown > 0]) / np.count_nonzero(shown)
+    return shoe.leather + (worn - shoe.leather) * shown[:, None, None], np.hypot(1.5 * blown, sheared)
 
 
 def _sides(mask: np.ndarray) -> tuple[np.ndarray, np.ndarray]:

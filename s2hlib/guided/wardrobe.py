@@ -4,6 +4,7 @@ import logging
 from collections.abc import Mapping
 from contextlib import suppress
 from dataclasses import dataclass, replace
+from functools import lru_cache
 from pathlib import Path
 
 import cv2
@@ -13,7 +14,7 @@ from PIL import ImageColor
 from s2hlib import images
 from s2hlib.errors import InputError, check_range
 from s2hlib.fabric import Fabric, colour, from_colour
-from s2hlib.guided import bags
+from s2hlib.guided import bags, shoes
 from s2hlib.guided.motifs import Motif
 from s2hlib.guided.textures import straw
 from s2hlib.labels import GARMENTS, SKIN, Region, name_of, region_named
@@ -41,7 +42,7 @@ class Look:
     cue: np.ndarray  # (4,): colour and contrast, for the renderer
     fabric: Fabric | None = None  # real cloth, which takes only its shading from the renderer
     scale: float = 1.0
-    thing: tuple[np.ndarray, np.ndarray] | None = None  # or a photo, and a shoe's mask in it
+    shoe: shoes.Shoe | None = None  # or a photographed shoe
     wrinkles: np.ndarray | None = None  # a photographed garment's own
     bag: np.ndarray | None = None  # or a photographed bag
     motif: Motif | None = None  # what is drawn on it, which shows if the cloth is plain
@@ -69,7 +70,7 @@ def look_from(source: Reference | Fabric, region: Region) -> Look:
     if region in SKIN:
         return Look(_skin(source, region))
     if region == Region.SHOE and source.has(region):
-        return Look(source.cues[region], thing=(source.photo, source.regions == region))
+        return Look(source.cues[region], shoe=_shoe_of(source))
     if region == Region.HAT and not source.has(region):
         cloth = source.fabric(region)
         return look_from(cloth if cloth and cloth.kind == "plain" else straw(), region)
@@ -78,6 +79,12 @@ def look_from(source: Reference | Fabric, region: Region) -> Look:
     woven = region in CLOTH or (region in (Region.HAT, Region.BAG) and source.has(region))
     wrinkles = source.wrinkles(region) if woven and region != Region.SCARF else None
     return Look(source.cues[region], source.fabric(region) if woven else None, wrinkles=wrinkles)
+
+
+@lru_cache(1)
+def _shoe_of(person: Reference) -> shoes.Shoe:
+    skin = Look(_skin(person, Region.ARM)).colour
+    return shoes.cut_out(person.photo, person.regions == Region.SHOE, skin)
 
 
 def _hat(hat: Look, hair: Look) -> Look:
