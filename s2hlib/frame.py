@@ -116,3 +116,9 @@ class Frame:
 
 def _size(array: np.ndarray) -> Size:
     return array.shape[0], array.shape[1]
+
+
+def figure_columns(labels: np.ndarray, margin: int = 0) -> slice:
+    """The columns that hold a map's figure, in sixteens. Half of a frame is usually empty."""
+    left, _, width, _ = cv2.boundingRect((labels > 0).view(np.uint8))
+    return slice(max(left - margin, 0) // 16 * 16, (left + width + margin + 15) // 16 * 16)

@@ -15,7 +15,7 @@ from s2hlib.cells import snap
 from s2hlib.device import device_of, one_hot
 from s2hlib.drawing import SIZE, Drawing, find_figure
 from s2hlib.errors import InputError
-from s2hlib.frame import Frame
+from s2hlib.frame import Frame, figure_columns
 from s2hlib.ink import on_light
 from s2hlib.labels import GARMENTS, STROKE_OF, Region, Stroke
 from s2hlib.maps import (
@@ -34,6 +34,8 @@ from s2hlib.strokes import inner
 NETWORK = UNetConfig(len(Stroke), len(Region), (32, 64, 96, 128, 128), 256)
 STRAY = 20  # pixels: less of a colour than this is where two other colours mixed
 BLOT = 13  # pixels across; a larger one keeps its rim, as any filled area does
+MARGIN = 12  # pixels of paper beside the strokes, which outvote the figure in an open cell
+INSTEP = 24  # pixels, from a strap down to the sole
 MOST_PARTS = 12  # that are tied to a figure; each costs a distance transform
 
 
@@ -104,13 +106,15 @@ def lay_out(network: UNet, strokes: np.ndarray, opinion: Tensor | None = None) -
     belief = ((logits + mirrored.flip(2)) / 2).contiguous().softmax(0)
     if opinion is not None:
         belief = with_opinion(belief, opinion, strokes)
-    coarse = belief.cpu().numpy()
+    whole, here = np.zeros_like(strokes), figure_columns(strokes, MARGIN)
+    coarse, strokes = belief[..., here.start // 2 : here.stop // 2].cpu().numpy(), strokes[:, here]
     possible = one_outfit(bare_legged(as_coloured(coarse, strokes), strokes))
     regions = snap(
         np.stack([cv2.resize(plane, strokes.shape[::-1]) for plane in possible]), strokes
     )
     regions = without_patches(without_half_jacket(with_short_sleeves(regions, strokes)))
-    return joined(with_straps(regions, strokes))
+    whole[:, here] = joined(with_soles(with_straps(regions, strokes)))
+    return whole
 
 
 def as_coloured(belief: np.ndarray, strokes: np.ndarray) -> np.ndarray:
@@ -149,6 +153,17 @@ def with_straps(regions: np.ndarray, strokes: np.ndarray) -> np.ndarray:
             cv2.fillConvexPoly(straps, cv2.convexHull(line), 1)
     straps = cv2.dilate(straps, np.ones((2, 7), np.uint8)) & (regions == Region.LEG)
     return np.where(straps, np.uint8(Region.SHOE), regions)
+
+
+def with_soles(regions: np.ndarray) -> np.ndarray:
+    """A strap holds a sole, which a drawing shows as no more than a foot's outline."""
+    strapped = cv2.dilate(
+        np.uint8(regions == Region.SHOE), np.ones((INSTEP, 1)), None, (0, INSTEP - 1)
+    )
+    below = cv2.dilate(regions, np.ones((2, 1)), None, (0, 0))[np.r_[2 : len(regions), -1, -1]]
+    return np.where(
+        (strapped > 0) & (regions == Region.LEG) & (below == 0), np.uint8(Region.SHOE), regions
+    )
 
 
 def joined(regions: np.ndarray) -> np.ndarray:

@@ -11,7 +11,7 @@ from scipy.spatial import KDTree
 
 from s2hlib import images
 from s2hlib.errors import InputError
-from s2hlib.ink import square
+from s2hlib.ink import square, strongest
 from s2hlib.labels import REGION_COLOURS, STROKE_COLOURS, STROKE_OF, Region, Stroke
 from s2hlib.sketching import RANK
 
@@ -31,9 +31,11 @@ def as_region_map(picture: np.ndarray) -> np.ndarray | None:
     Colours decide, not the file's palette, which most editors drop. Soft edges and thin lines go
     to the fill beside them, since purple that fades to white is no skirt.
     """
-    distances, glance = KDTree(REGION_COLOURS).query(_glance(picture), distance_upper_bound=NEAR)
+    colours = _glance(picture)
+    glance, marked = np.zeros(colours.shape[:2], int), strongest(255 - colours) > 0
+    glance[marked] = KDTree(REGION_COLOURS).query(colours[marked], distance_upper_bound=NEAR)[1]
     marked = glance != Region.BACKGROUND
-    exact = marked & np.isfinite(distances)
+    exact = marked & (glance < len(Region))
     filled = cv2.erode(exact.astype(np.uint8), square(7))
     if filled.sum() <= 0.25 * marked.sum() or exact.sum() < 0.85 * marked.sum():
         return None
@@ -75,7 +77,10 @@ def check_colours(source: images.Source, picture: np.ndarray, name: str) -> None
 def _is_ours(source: images.Source, picture: np.ndarray) -> bool:
     """Whether a picture has the mark, or else the regions' palette."""
     glance = _glance(picture)
-    if (glance == MARK).all(2).sum() > 0.25 * (glance > 250).all(2).sum():
+    marked, white = (
+        cv2.inRange(glance, *span) for span in ((MARK, MARK), ((251,) * 3, (255,) * 3))
+    )
+    if np.count_nonzero(marked) > 0.25 * np.count_nonzero(white):
         return True
     return images.palette_of(source).startswith(REGION_COLOURS.tobytes())
 

@@ -5,8 +5,8 @@ from collections.abc import Mapping
 import cv2
 import numpy as np
 
+from s2hlib.frame import figure_columns
 from s2hlib.guided.exposure import blurred_within
-from s2hlib.guided.light import figure_columns
 from s2hlib.guided.wardrobe import Look
 from s2hlib.labels import Region
 

@@ -98,11 +98,13 @@ def composite(
         alpha = alpha + 0.002 * box.enlarged(near)  # no chinks between regions
         return box, pixels * thrice(alpha), alpha
 
+    whole = Box.around(regions > 0, size)
     with ThreadPoolExecutor(2) as pool:
-        for box, pixels, alpha in pool.map(layer, [part for part in parts if part[1].any()]):
+        layers = pool.map(layer, [part for part in parts if part[1].any()])
+        silhouette = pool.submit(coverage, regions > 0, whole)
+        for box, pixels, alpha in layers:
             picture[box.here] += pixels
             covered[box.here] += alpha
-    whole = Box.around(regions > 0, size)
     picture[whole.here] /= thrice(np.maximum(covered[whole.here], 1e-6))
     sew(picture, buttons)
     if fitted:
@@ -119,7 +121,7 @@ def composite(
         picture[box.here] = sunglasses(
             picture[box.here], glasses, looks[Region.GLASSES].colour, box
         )
-    outline = np.minimum(coverage(regions > 0, whole), 1000 * covered[whole.here])
+    outline = np.minimum(silhouette.result(), 1000 * covered[whole.here])
     outline = thrice(np.maximum(outline, stray[whole.here]))
     page = np.full((*size, 3), 255, np.uint8)
     page[whole.here] = (255.5 + outline * (picture[whole.here] - 255)).clip(0, 255)

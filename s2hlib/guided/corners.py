@@ -11,6 +11,7 @@ import cv2
 import numpy as np
 from scipy import ndimage
 
+from s2hlib.guided.curves import along
 from s2hlib.labels import GARMENTS, HEAD, Region
 
 ARC = 6  # how far a rounded corner reaches each way along an outline
@@ -25,6 +26,7 @@ ROUND = (*HEAD, Region.BAG)  # their gaps may really be round
 def sharpened(regions: np.ndarray) -> np.ndarray:
     """A layout (H, W) whose gaps end in points, and whose hems end in corners."""
     result, arms = regions.copy(), cv2.erode(np.uint8(regions == Region.ARM), np.ones((CORE, CORE)))
+    inside = cv2.erode(np.uint8(regions > 0), np.ones((CORE, CORE)))
     for outline in cv2.findContours(np.uint8(regions > 0), cv2.RETR_LIST, cv2.CHAIN_APPROX_NONE)[0]:
         labels = regions[outline[:, 0, 1], outline[:, 0, 0]]
         ring = ndimage.gaussian_filter1d(outline[:, 0] @ (1, 1j), 1.2, mode="wrap")
@@ -33,13 +35,15 @@ def sharpened(regions: np.ndarray) -> np.ndarray:
             tip, kinds = _meeting(start, start - before, stop, stop - after), set(labels[marks])
             if tip is None or not kinds.isdisjoint(ROUND):
                 continue
+            if gap and not along(inside, np.array([tip.imag, tip.real])):
+                tip = (apex + tip) / 2  # or it would break through, where two knees touch
+            pixels = _within(start, tip, stop, regions.shape)
+            under = regions[*pixels.T]
             if gap:  # a hem that lies across its end stays whole, and so does a forearm
-                pixels = _within(start, tip, stop, regions.shape)
-                cut = np.isin(regions[*pixels.T], flanks) & ~arms[*pixels.T].any()
+                cut = np.isin(under, flanks) & ~arms[*pixels.T].any()
                 result[*pixels[cut].T] = Region.BACKGROUND
             elif kinds == {flanks[0]} <= {*GARMENTS} and _is_hem(start, apex, stop, tip):
-                pixels = _within(start, tip, stop, regions.shape)
-                result[*pixels[regions[*pixels.T] == Region.BACKGROUND].T] = flanks[0]
+                result[*pixels[under == Region.BACKGROUND].T] = flanks[0]
     return unsevered(result, regions)
 
 

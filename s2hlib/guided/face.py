@@ -1,7 +1,7 @@
 """Finding a face, and cutting it out with its glasses and hairline."""
 
 from dataclasses import dataclass, replace
-from functools import lru_cache
+from functools import cached_property, lru_cache
 from typing import NamedTuple
 
 import cv2
@@ -72,7 +72,7 @@ class Face:
         box = pose.box(pose.size, regions.shape)
         return cls(box.cut(photo, 255), box.cut(regions), pose)
 
-    @property
+    @cached_property
     def eyes(self) -> float:
         """How far the eyes are above the chin, in face sizes: at the darkest band, or glasses."""
         side, middle = 60, slice(23, 37)

@@ -1,5 +1,7 @@
 """Fingers for hands that are drawn as mittens. Lengths are in pixels of the layout."""
 
+from collections.abc import Sequence
+
 import cv2
 import numpy as np
 from scipy import ndimage
@@ -90,15 +92,21 @@ def _loose(points: np.ndarray, heading: np.ndarray, thumb: int) -> np.ndarray | 
     if not WIDTHS[0] < width < WIDTHS[1] or np.ptp(along) < 0.3:
         return 0.0
     across = thumb * (across - np.polyval(np.polyfit(along, across, 2), along))  # it may be bent
-    places = along * HAND + 1j * across
-    light = np.full(len(points), HOLLOW)
-    for joints in DIGITS[::-1]:
-        away = _distances(places, np.dot(joints, (HAND, 1j * width))) / (RADIUS * width)
-        cover = np.clip(0.5 + 1.6 * (1 - away) * RADIUS * width, 0, 1)
-        light -= 0.3 * np.exp(-2.5 * np.abs(away - 1))  # its shadow on the fingers behind it
-        light += cover * (0.13 - 0.4 * np.minimum(away, 1.1) ** 2.5 - light)
+    digits = [(np.dot(joints, (HAND, 1j * width)), RADIUS * width) for joints in DIGITS]
+    light = tubes(along * HAND + 1j * across, digits)
     parted = np.clip((along - 0.4 + 0.35 * across / width) / 0.22, 0, 1)
     return (parted * light + np.interp(along, *CURL)) * min(1, width / 13) ** 2
+
+
+def tubes(places: np.ndarray, digits: Sequence[tuple[np.ndarray, float]]) -> np.ndarray:
+    """The light at complex places (N,) on digits, nearest first. Each has joints and a radius."""
+    light = np.full(len(places), HOLLOW)
+    for joints, radius in digits[::-1]:
+        away = _distances(places, joints) / radius
+        cover = np.clip(0.5 + 1.6 * (1 - away) * radius, 0, 1)
+        light -= 0.3 * np.exp(-2.5 * np.abs(away - 1))  # its shadow on those behind it
+        light += cover * (0.13 - 0.4 * np.minimum(away, 1.1) ** 2.5 - light)
+    return light
 
 
 def _distances(places: np.ndarray, joints: np.ndarray) -> np.ndarray:

@@ -16,6 +16,7 @@ from s2hlib.guided.face import FEATURES, SPAN, Face, Pose, pose_of
 from s2hlib.labels import HEAD, Region
 
 RAYS = 72  # directions in which outlines are compared
+MESH = 96  # points across a face's square, at which the give of its skin is worked out
 NECK = 0.29  # half the width of a slim one, in face sizes
 BROWS = 0.2  # how far they reach above the eyes, in face sizes
 TUFT = 70  # pixels
@@ -39,10 +40,10 @@ def fit(face: Face, drawn: np.ndarray, own_hair: bool = True) -> Fitted | None:
     """
     if (pose := pose_of(drawn)) is None:
         return None
+    eyes = face.eyes
     if pose.turn * face.pose.turn < 0 and min(abs(pose.turn), abs(face.pose.turn)) > 0.03:
         face = face.mirrored()
     bald = np.isin(drawn, (Region.HAIR, Region.HAT)).sum() < 0.1 * pose.area
-    eyes = face.eyes
     pose, size = _under_brim(pose, _size(face, pose, drawn, bald), eyes, drawn)
     if (glasses := drawn == Region.GLASSES).any():  # they and the eyes meet halfway
         gap = float(np.nonzero(glasses)[0].mean()) + 0.5 - (pose.chin - eyes * size)
@@ -113,14 +114,14 @@ def eased(face: Face, outline: np.ndarray, eyes: float) -> Face:
     move = np.clip(move, -most * np.clip(1 + 4 * down, 0, 1), most)  # squeezed brows look sad
     rigid, rim, move = ndimage.gaussian_filter1d([rigid, rim, move], 3, mode="wrap")
 
-    side = len(face.regions)
-    y, x = (np.indices((side, side), np.float32) + 0.5) * (SPAN / side) - SPAN / 2
+    y, x = (np.indices((MESH, MESH), np.float32) + 0.5) * (SPAN / MESH) - SPAN / 2
     radius, angle = np.hypot(y - centre, x), np.arctan2(y - centre, x)
     rigid, rim, move = (np.interp(angle, angles, r, period=2 * np.pi) for r in (rigid, rim, move))
     pull = move * np.clip((radius - rigid) / (rim + move), 0, 1) / np.maximum(radius, 0.01)
-    y, x = (
-        np.float32((p / SPAN + 0.5) * side - 0.5) for p in (y - pull * (y - centre), x - pull * x)
-    )
+    size = face.regions.shape
+    y, x = np.indices(size, np.float32) - [
+        cv2.resize(np.float32(pull * way * size[0] / SPAN), size) for way in (y - centre, x)
+    ]
     return replace(
         face,
         picture=cv2.remap(face.picture, x, y, cv2.INTER_CUBIC, borderMode=cv2.BORDER_REPLICATE),

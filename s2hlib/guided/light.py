@@ -9,6 +9,7 @@ import torch
 
 from s2hlib.drawing import thin
 from s2hlib.fabric import colour, wrinkles
+from s2hlib.frame import figure_columns
 from s2hlib.guided import relief
 from s2hlib.guided.dents import dents
 from s2hlib.guided.drapery import drapery
@@ -19,6 +20,7 @@ from s2hlib.guided.partings import between_legs, under_arms
 from s2hlib.guided.pleats import banks
 from s2hlib.guided.seams import edge_kinds
 from s2hlib.guided.skin import anatomy
+from s2hlib.guided.toes import toes
 from s2hlib.guided.wardrobe import Look
 from s2hlib.labels import SKIN, STROKE_OF, Region, Stroke
 from s2hlib.strokes import borders, seamless
@@ -41,7 +43,7 @@ class Light(NamedTuple):
     room: np.ndarray  # a weight for folds that nobody drew
     banks: np.ndarray  # see `pleats`
     kinds: np.ndarray  # see `seams`
-    fingers: np.ndarray  # at twice the size
+    fingers: np.ndarray  # and toes, at twice the size
 
 
 def figure_light(
@@ -102,7 +104,7 @@ def figure_light(
         return cv2.copyMakeBorder(part, 0, 0, *sides, cv2.BORDER_CONSTANT)
 
     folded = banks(creased, edges, ~skin & (regions != Region.HAIR) & ~hemmed[:, here])
-    parts = light, room, folded, edge_kinds(regions), fingers(regions, drawn, 2)
+    parts = light, room, folded, edge_kinds(regions), fingers(regions, drawn, 2) + toes(regions, 2)
     return Light(*map(framed, parts))
 
 
@@ -120,9 +122,3 @@ def hems(regions: np.ndarray, looks: Mapping[Region, Look]) -> np.ndarray:
     found = borders(torch.as_tensor(regions)[None])[0].numpy() & cloth
     found[found] = alike[cv2.dilate(regions, square)[found], cv2.erode(regions, square)[found]]
     return found
-
-
-def figure_columns(regions: np.ndarray) -> slice:
-    """The columns that hold the figure, in sixteens. Half of a frame is usually empty."""
-    left, right = np.flatnonzero(regions.any(0))[[0, -1]] // 16 * 16
-    return slice(left, right + 16)

@@ -16,7 +16,7 @@ from s2hlib.guided.composite import composite
 from s2hlib.guided.corners import sharpened
 from s2hlib.guided.light import figure_light, hems
 from s2hlib.guided.marks import read_marks
-from s2hlib.guided.shading import shade
+from s2hlib.guided.shading import retouched, smooth_figure
 from s2hlib.guided.strangers import stranger
 from s2hlib.labels import SKIN, Region
 from s2hlib.layout import Layout
@@ -63,13 +63,13 @@ class GuidedMethod:
         sources |= dict.fromkeys((Region.HAIR, Region.HAT), reference or owner)
         looks = wardrobe.dress(regions, {**sources, **wear}, scale)
 
-        lines, shadows, buttons, motifs = read_marks(regions, layout.lines)
-        looks |= {region: replace(looks[region], motif=motif) for region, motif in motifs.items()}
-        networks = self.renderer, self.retoucher
-        hemmed = hems(regions, looks)
         with ThreadPoolExecutor(1) as beside:  # small networks leave a core idle half of the time
+            marks = beside.submit(read_marks, regions, layout.lines)
+            smooth = smooth_figure(self.renderer, regions, looks, fitted)
+            hemmed, (lines, shadows, buttons, motifs) = hems(regions, looks), marks.result()
             light = beside.submit(figure_light, regions, lines, shadows, hemmed, looks, seed)
-            painted = shade(networks, regions, lines, hemmed, looks, fitted, seed)
+            painted = retouched(self.retoucher, smooth, regions, lines, hemmed, looks, seed)
+        looks |= {region: replace(looks[region], motif=motif) for region, motif in motifs.items()}
         return composite(painted, light.result(), regions, looks, fitted, buttons, size, seed)
 
     def fitted_face(

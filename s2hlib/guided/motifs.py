@@ -36,8 +36,10 @@ def find_motif(
 ) -> tuple[Motif | None, list[np.ndarray]]:
     """The motif in the `lines` (H, W) on a garment, and those of their `curves` that it spares."""
     ruled = [curve for curve in curves if len(curve) > RULED and is_straight(curve)]
-    if len(ruled) >= STRIPES and (found := _checks(garment, ruled) or _stripes(garment, ruled)):
-        return found[0], found[1] + [part for curve in curves for part in _sewn(curve, found[0])]
+    if len(ruled) >= STRIPES:
+        motif, seams = _checks(garment, ruled) or (_stripes(garment, ruled), [])
+        if motif:
+            return motif, seams + [part for curve in curves for part in _sewn(curve, motif)]
     if motif := _dots(garment, lines):
         long = [curve for curve in curves if abs(_chord(curve)) > 2 * RING]
         return motif, [c for c in long if along(lines, c).mean() > 0.7]  # and no row of dots
@@ -83,9 +85,7 @@ def _checks(
     return motif, [seam] if uncrossed(seam) > 3 * pitch else []
 
 
-def _stripes(
-    garment: np.ndarray, ruled: Sequence[np.ndarray]
-) -> tuple[Motif, list[np.ndarray]] | None:
+def _stripes(garment: np.ndarray, ruled: Sequence[np.ndarray]) -> Motif | None:
     """Many level lines, evenly one above another. Upright ones are pleats."""
     level = [c for c in ruled if abs(_chord(c).real) > 1.5 * abs(_chord(c).imag)]
     ink = inked(level, garment.shape)
@@ -99,7 +99,7 @@ def _stripes(
         return None
     slant = float(np.angle(sum(_chord(c) ** 2 for c in level)) / 2)
     middle = sorted(level, key=lambda curve: curve[0, 0])[len(level) // 2].mean(0)
-    return Motif("stripes", pitch, middle, slant), []
+    return Motif("stripes", pitch, middle, slant)
 
 
 def _dots(garment: np.ndarray, lines: np.ndarray) -> Motif | None:

@@ -10,25 +10,23 @@ import cv2
 import numpy as np
 
 from s2hlib.drawing import thin
-from s2hlib.guided.joints import jointed
+from s2hlib.guided.joints import LIMBS, jointed
 from s2hlib.labels import HEAD, Region
 from s2hlib.layout import Layout
 
 WIDEST_FACE = 0.105  # in CCP, 99 faces in 100 are narrower
 NECK = 0.035, 0.058  # its length from chin to shoulders, and its width
-# A slim limb's width, at some distances from its fingertips or from the ground.
-BUILD = {
-    Region.ARM: ((0, 0.04, 0.09, 0.18, 0.24, 0.4), (0.018, 0.036, 0.027, 0.042, 0.04, 0.054)),
-    Region.LEG: ((0.07, 0.2, 0.28, 0.45), (0.034, 0.062, 0.056, 0.09)),
-}
+SLIM = {Region.ARM: 0.042, Region.LEG: 0.057}  # a real limb's muscle; see `joints.Limb`
 STICK = {Region.ARM: 0.024, Region.LEG: 0.034}  # a limb that is mostly thinner is no real one
 
 
 def plausible(layout: Layout, fidelity: float) -> Layout:
     """At 0, shrink an outsize head, and give limbs flesh and joints. At 1, change nothing."""
+    if fidelity == 1:
+        return layout
     height = cv2.boundingRect((layout.regions > 0).astype(np.uint8))[3]
     layout = _with_smaller_head(layout, height, 1 - fidelity)
-    for limb in BUILD:
+    for limb in LIMBS:
         layout = _with_flesh(layout, limb, height, 1 - fidelity)
     return replace(layout, regions=jointed(layout.regions, height, (1 - fidelity) ** 0.5))
 
@@ -39,7 +37,7 @@ def _with_flesh(layout: Layout, limb: Region, height: int, strength: float) -> L
     shod = mask | (regions == Region.SHOE)  # or a sandal's straps would cut a foot into sticks
     across = 2 * cv2.distanceTransform(shod, cv2.DIST_L2, 3)
     middles = across[(mask > 0) & (across == cv2.dilate(across, np.ones((3, 3))))]
-    if not len(middles) or strength == 0 or np.quantile(middles, 0.75) >= STICK[limb] * height:
+    if not len(middles) or np.quantile(middles, 0.75) >= STICK[limb] * height:
         return layout
     y, x = np.nonzero(thin(mask))
     drawn = across[y, x]
@@ -52,7 +50,7 @@ def _with_flesh(layout: Layout, limb: Region, height: int, strength: float) -> L
         along = np.flatnonzero(regions.any(1))[-1] - y
     if np.ptp(along) < 0.09 * height:  # a hand or an ankle, and no more
         return layout
-    slim = height * np.interp(along / height, *BUILD[limb])
+    slim = height * SLIM[limb] * np.interp(along / height, LIMBS[limb].places, LIMBS[limb].widths)
     if limb == Region.ARM:  # fingers share the width of a hand
         band = 2 * (along // 6).astype(int) + left
         slim /= np.where(along < 0.09 * height, np.maximum(np.bincount(band)[band] / 6, 1) ** 2, 1)
@@ -69,7 +67,7 @@ def _with_flesh(layout: Layout, limb: Region, height: int, strength: float) -> L
 def _with_smaller_head(layout: Layout, height: int, strength: float) -> Layout:
     """Shrink the head, give it a real neck, and stretch the body back up to its old height."""
     left, top, width, tall = cv2.boundingRect((layout.regions == Region.FACE).astype(np.uint8))
-    if width <= 1.25 * WIDEST_FACE * height or strength == 0:
+    if width <= 1.25 * WIDEST_FACE * height:
         return layout
     crown = int(np.flatnonzero(layout.regions.any(1))[0])
     chin, feet, middle = top + tall, crown + height, left + width / 2

@@ -27,7 +27,6 @@ LAYER = np.array([_LAYERS.split().index(region.name) for region in Region], np.u
 # A cross-section, as smudges: each one's offset to the light, blur and brightness.
 Section = tuple[tuple[float, float, float], ...]
 FOLD = ((0.9, 0.6, 0.2), (-0.5, 0.6, -0.5), (-1.8, 1.0, -0.2))  # of a fold's edge
-PAIRED = 0.005  # the rise in ink, across a line, that tells of another beside it
 TAPER = 9  # the length over which a fold dies away
 CROWDED = (0.085, 0.17)  # shares of ink between which folds fade into a pattern
 _NEIGHBOURS = np.array([[0, 1, 0], [1, 0, 1], [0, 1, 0]], np.float32)
@@ -65,7 +64,8 @@ def normals(lines: np.ndarray) -> np.ndarray:
     sine, cosine = (
         cv2.blur(x, (11, 11)) for x in doubled_slopes(cv2.GaussianBlur(lines, (0, 0), 1))
     )
-    normal = np.stack(cv2.polarToCart(np.ones_like(sine), cv2.phase(cosine, sine) / 2)[::-1])
+    angle = np.arctan2(sine, cosine) / 2
+    normal = np.stack([np.sin(angle), np.cos(angle)])
     return normal * np.sign(LIT[0] * normal[0] + LIT[1] * normal[1])
 
 
@@ -90,9 +90,8 @@ class Sided(NamedTuple):
 def sided(lines: np.ndarray, layers: np.ndarray | None = None) -> Sided:
     """The curves in `lines`, and the lit side of each.
 
-    That side is the light's, unless another line is close: two lines side by side are the rims of
-    one fold, which is dark between them. A curve keeps one side, or its shadow would jump. But a
-    line between two `layers` (H, W), numbered outwards from 1, is lit on the outer one.
+    That side is the light's. A curve keeps one side, or its shadow would jump. But a line between
+    two `layers` (H, W), numbered outwards from 1, is lit on the outer one.
     """
     found = _sided((lines > 0).tobytes(), lines.shape)
     if layers is None:
@@ -104,12 +103,10 @@ def sided(lines: np.ndarray, layers: np.ndarray | None = None) -> Sided:
 @lru_cache(1)  # the retoucher and three rules ask about the same lines
 def _sided(lines: bytes, size: tuple[int, ...]) -> Sided:
     middle, rows = thin(np.frombuffer(lines, bool).reshape(size)), [np.zeros((0, 6))]
-    crowd, curves = cv2.GaussianBlur(np.float32(middle), (0, 0), 4.5), []
+    curves = []
     for curve in trace(middle):
         normal, steps = beside(curve, closed=False), np.arange(len(curve))
         normal *= 1 if (normal @ LIT).sum() > 0 else -1
-        towards = along(crowd, curve + 2 * normal) - along(crowd, curve - 2 * normal)
-        normal *= -1 if towards.mean() > PAIRED else 1
         ending = (1 - np.minimum(steps, steps[::-1]) / TAPER).clip(0)
         rows.append(np.column_stack([curve + MIDDLE, normal, ending, strides(curve)]))
         curves.append((curve, normal))

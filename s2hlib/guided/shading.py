@@ -10,10 +10,11 @@ from torch import Tensor
 from s2hlib import renderer, retoucher
 from s2hlib.device import constant, device_of, one_hot, to_tensor
 from s2hlib.drawing import thin
+from s2hlib.frame import figure_columns
 from s2hlib.guided.exposure import blurred_within, thrice
 from s2hlib.guided.face import FEATURES
 from s2hlib.guided.head import Fitted
-from s2hlib.guided.light import BARE, figure_columns
+from s2hlib.guided.light import BARE
 from s2hlib.guided.relief import dots, layers_at, lit_sides, sided, sparseness
 from s2hlib.guided.wardrobe import Look
 from s2hlib.labels import SKIN, STROKE_OF, Region, Stroke
@@ -33,34 +34,40 @@ CALM = 0.05  # off each contrast cue: in photos, part of the contrast is grain a
 
 
 @torch.no_grad()
-def shade(
-    networks: tuple[UNet, UNet],
+def smooth_figure(
+    network: UNet, regions: np.ndarray, looks: Mapping[Region, Look], fitted: Fitted | None
+) -> Tensor:
+    """The renderer's figure (1, 3, H, W), with grey for each fabric."""
+    photo, known = np.zeros((*regions.shape, 3), np.uint8), np.zeros(regions.shape, bool)
+    if fitted:
+        photo, known = fitted.box.paste(fitted.face.picture), fitted.known
+    device = device_of(network)
+    labels, cues, given = (
+        torch.as_tensor(array, device=device)[None]
+        for array in (regions, _cues(looks), np.float32(known[None]))
+    )
+    face, lamp = to_tensor(photo, device), constant(DAYLIGHT, device)
+    return renderer.render(
+        network, one_hot(labels, len(Region)), cues, 0 * given, face, given, lamp
+    )
+
+
+@torch.no_grad()
+def retouched(
+    network: UNet,
+    smooth: Tensor,
     regions: np.ndarray,
     lines: np.ndarray,
     hems: np.ndarray,
     looks: Mapping[Region, Look],
-    fitted: Fitted | None,
     seed: int,
 ) -> np.ndarray:
-    """Run renderer and retoucher, with grey for each fabric: float (H, W, 3) in [0, 255]."""
-    photo, known = np.zeros((*regions.shape, 3), np.uint8), np.zeros(regions.shape, bool)
-    if fitted:
-        photo, known = fitted.box.paste(fitted.face.picture), fitted.known
-    device, colours = device_of(networks[0]), _cues(looks)
-    labels, cues, given = (
-        torch.as_tensor(array, device=device)[None]
-        for array in (regions, colours, np.float32(known[None]))
-    )
-    masks = one_hot(labels, len(Region))
-    face, lamp = to_tensor(photo, device), constant(DAYLIGHT, device)
-    smooth = renderer.render(networks[0], masks, cues, 0 * given, face, given, lamp)
+    """A `smooth_figure` with the retoucher's detail: float (H, W, 3) in [0, 255]."""
     picture = np.ascontiguousarray(smooth[0].permute(1, 2, 0).cpu().numpy()) - BLACK
-
     here = figure_columns(regions)
-    masks, grey = masks[..., here], smooth[..., here].mean(1, True)
-    figure = regions[:, here].copy()
-    steps = _steps(figure, lines[:, here], hems[:, here], looks, device)
-    logs = _detail(networks[1], grey, masks, colours, figure, steps, seed)
+    figure, grey = regions[:, here].copy(), smooth[..., here].mean(1, True)
+    steps = _steps(figure, lines[:, here], hems[:, here], looks, smooth.device)
+    logs = _detail(network, grey, _cues(looks), figure, steps, seed)
     picture[:, here] *= thrice(np.exp(_evened(logs, figure, lines[:, here])))
     return (127.5 * (picture + BLACK + 1)).clip(0, 255)
 
@@ -95,7 +102,6 @@ def _steps(
 def _detail(
     network: UNet,
     grey: Tensor,
-    masks: Tensor,
     cues: np.ndarray,
     regions: np.ndarray,
     steps: Tensor,
@@ -103,6 +109,7 @@ def _detail(
 ) -> np.ndarray:
     """The retoucher's logarithms of brightness (H, W) for a smooth figure."""
     contrast = torch.as_tensor(cues[regions, 3] - np.float32(CALM) * (regions > 0))
+    masks = one_hot(torch.as_tensor(regions, device=grey.device)[None], len(Region))
     hints = retoucher.hints(grey, masks, contrast.to(grey)[None, None], steps)
     learned = retoucher.retouch(network, hints, torch.Generator().manual_seed(seed))
     known = ~np.isin(regions, (Region.BACKGROUND, *FEATURES))  # it has seen no faces

@@ -10,8 +10,9 @@ from s2hlib.drawing import SIZE
 
 STRETCH = 1.25  # how much taller or flatter than it was a shoe may be made
 STRAIN = (0.45, 0.7)  # between which a shoe that does not fit loses its detail; see `_fitted`
-GAPS = 0.2  # the share of a shoe that may be street, or skin. With more skin, it is a sandal
-STRAP = 9  # pixels of layout: a piece that is no taller is a strap or a toe cap
+GAPS = 0.2  # the share of a shoe that may be street, or skin
+BARE = 0.3  # a shoe whose colour is within this share of the skin's is a sandal
+STRAP = 9  # pixels of layout: a piece that is no taller is a strap. A sandal needs twice that
 TRIM = 2  # pixels of layout: a sole below, and a collar or an ankle strap above
 # By how far a shoe's own highlights rise above its median, in grey levels, those that it is given.
 POLISH = ((15, 70), (90, 0))
@@ -21,26 +22,29 @@ Foot = tuple[tuple[slice, slice], np.ndarray]  # its rows and columns, and its m
 class Shoe(NamedTuple):
     pixels: np.ndarray  # float (H, W, 3)
     outline: np.ndarray  # bool (H, W)
-    leather: np.ndarray  # (3,): its colour
+    tone: np.ndarray  # (3,): its usual colour
+    sandal: bool  # whether that is the foot's
     frame: int  # the height of the photo that it was cut from
 
 
 def shod(shoe: Shoe, cover: np.ndarray, zoom: float) -> np.ndarray:
-    """A `cut_out` shoe on each shoe under a `cover` (H, W), which is `zoom` times the layout's size.
+    """A `cut_out` shoe on each shoe under a `cover` (H, W), at `zoom` times the layout's size.
 
-    One that fits neither foot would look smeared, so it lends only its leather, as it does to a strap.
+    One that fits neither foot would look smeared, so it lends only its leather, as to a strap.
     """
-    result = np.full((*cover.shape, 3), shoe.leather, np.float32)
-    parts, feet = _feet(cover, zoom, STRAP)
+    pixels = shoe.pixels[shoe.outline]
+    darkest = pixels[np.argsort(pixels.sum(1))[: len(pixels) // 6 + 1]].mean(0)
+    leather = darkest if shoe.sandal else shoe.tone
+    result = np.full((*cover.shape, 3), leather, np.float32)
+    parts, feet = _feet(cover, zoom, 2 * STRAP if shoe.sandal else STRAP)
     fits = [_fitted(shoe, foot, zoom) for _, foot in feet]
     detail = np.interp(min((strain for _, strain in fits), default=0), STRAIN, (1, 0))
     for (span, foot), (worn, _) in zip(feet, fits, strict=True):
-        result[span][foot] += detail * (worn[foot] - shoe.leather)
+        result[span][foot] += detail * (worn[foot] - leather)
     touching = (np.diff(parts, axis=1, prepend=0) != 0) & (np.roll(parts, 1, 1) * parts > 0)
     shadow = 4 * zoom * cv2.GaussianBlur(np.float32(touching), (0, 0), 1.5 * zoom)
-    reach, pixels = round(TRIM * zoom), shoe.pixels[shoe.outline]
+    reach = round(TRIM * zoom)
     edged = cover - np.minimum(np.roll(cover, reach, 0), np.roll(cover, -reach, 0))
-    darkest = pixels[np.argsort(pixels.sum(1))[: len(pixels) // 6 + 1]].mean(0)
     result += 0.8 * edged.clip(0)[..., None] * (darkest - result)
     return result * np.exp(-shadow)[..., None]
 
@@ -85,10 +89,12 @@ def cut_out(photo: np.ndarray, source: np.ndarray, skin: np.ndarray) -> Shoe:
     rim = depth < 0.2 * depth.max()
     street = skin if outline.all() else np.median(picture[~outline], 0)
     rim |= _gaps(picture, rim, street) | _gaps(picture, rim, skin)
-    leather = np.median(picture[~rim], 0)
+    tone = np.median(picture[~rim], 0)
+    sandal = np.linalg.norm(tone - skin) < BARE * np.linalg.norm(skin)
     away, nearest = ndimage.distance_transform_edt(rim, return_indices=True)
     kept = np.exp(-away / (0.4 * depth.max()))[..., None]  # or the paint would run in streaks
-    return Shoe(np.float32(leather + kept * (picture[*nearest] - leather)), outline, leather, frame)
+    pixels = np.float32(tone + kept * (picture[*nearest] - tone))
+    return Shoe(pixels, outline, tone, bool(sandal), frame)
 
 
 def _gaps(picture: np.ndarray, rim: np.ndarray, colour: np.ndarray) -> np.ndarray:
@@ -121,7 +127,8 @@ def _fitted(shoe: Shoe, foot: np.ndarray, zoom: float) -> tuple[np.ndarray, floa
 
     blown = max(np.log(shoe.frame / (zoom * SIZE[0]) / ratio), 0)
     sheared = np.ptp((middles - middle / ratio)[shown > 0]) / np.count_nonzero(shown)
-    return shoe.leather + (worn - shoe.leather) * shown[:, None, None], np.hypot(1.5 * blown, sheared)
+    worn = shoe.tone + (worn - shoe.tone) * shown[:, None, None]
+    return worn, np.hypot(1.5 * blown, sheared)
 
 
 def _sides(mask: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
@@ -145,6 +152,6 @@ def _numbered(mask: np.ndarray, frame: float) -> np.ndarray:
     pieces, count = ndimage.label(mask)
     left, _, width, height = cv2.boundingRect(mask.astype(np.uint8))
     boots = mask.sum() > 0.07 * frame * height  # however tall, one shaft is never so wide
-    if count == 1 and width > 4 and (boots or width > 0.6 * height):
+    if count == 1 and width > 0.05 * frame and (boots or width > 0.6 * height):
         pieces[:, left + width // 2 :] *= 2
     return pieces

@@ -11,7 +11,7 @@ from s2hlib.guided.face import pose_of
 from s2hlib.labels import Region
 
 KNEES = 0.68  # of the way from the chin to the soles
-WAIST = 0.29
+WAIST = 0.22, 0.31
 # Each smudge's place down and across, its height and width, its slope, and its brightness.
 Smudges = tuple[tuple[float, float, float, float, float, float], ...]
 KNEE: Smudges = (
@@ -30,7 +30,15 @@ THROAT: Smudges = (  # the right half of it
     (0.06, 0.05, 0.005, 0.022, -0.1, -0.08),
     (0.13, 0, 0.025, 0.005, 0, -0.08),
 )
-BELLY: Smudges = ((0, 0, 0.0045, 0.0025, 0, -0.55), (-0.035, 0.001, 0.03, 0.005, 0, -0.08))
+BELLY: Smudges = (  # and of this, from the navel
+    (0, 0, 0.0045, 0.0025, 0, -0.28),
+    (-0.035, 0, 0.03, 0.005, 0, -0.06),
+    (-0.03, 0.015, 0.035, 0.01, 0, 0.1),
+    (-0.025, 0.034, 0.035, 0.007, 0, -0.09),
+    (-0.055, 0.042, 0.007, 0.018, 0.7, 0.1),  # the ribs
+    (-0.01, 0.075, 0.06, 0.02, 0, -0.2),
+    (0.018, 0, 0.012, 0.025, 0, 0.05),
+)
 
 
 def anatomy(regions: np.ndarray, lines: np.ndarray) -> np.ndarray:
@@ -48,14 +56,19 @@ def anatomy(regions: np.ndarray, lines: np.ndarray) -> np.ndarray:
     row = round(pose.chin + KNEES * body)
     for x in _middles((regions[row] == Region.LEG) & ~lines[row], 0.025 * height, 0.09 * height):
         mark(KNEE, Region.LEG, row, x)
-    row = round(pose.chin + WAIST * body)
-    for x in _middles(regions[row] == Region.TORSO_SKIN, 0.08 * height, 0.25 * height):
-        mark(BELLY, Region.TORSO_SKIN, row, x)
+    waist = np.arange(*(round(pose.chin + level * body) for level in WAIST))
+    if (bare := waist[(regions[waist] == Region.TORSO_SKIN).sum(1) > 0.08 * height]).size:
+        row = max(bare[0], bare[-1] - round(0.015 * height))  # a navel shows above a waistband
+        for x in _middles(regions[row] == Region.TORSO_SKIN, 0.08 * height, 0.25 * height):
+            mark(_whole(BELLY), Region.TORSO_SKIN, row, x)
     row = min(round(pose.chin + 0.015 * height), soles)
-    mirrored = tuple((y, -x, tall, wide, -slope, gain) for y, x, tall, wide, slope, gain in THROAT)
     for x in _middles(regions[row] == Region.TORSO_SKIN, 0.02 * height, 0.12 * height)[:1]:
-        mark(THROAT + mirrored, Region.TORSO_SKIN, pose.chin, x)
+        mark(_whole(THROAT), Region.TORSO_SKIN, pose.chin, x)
     return light * (1 - 12 * cv2.blur(np.float32(lines), (15, 15))).clip(0.4)  # or they are drawn
+
+
+def _whole(half: Smudges) -> Smudges:
+    return half + tuple((y, -x, tall, wide, -slope, gain) for y, x, tall, wide, slope, gain in half)
 
 
 def _smudged(smudges: Smudges, down: np.ndarray, across: np.ndarray) -> np.ndarray:
