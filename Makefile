@@ -2,12 +2,12 @@ PYTHON ?= python3
 BIN := .venv/bin
 READY := .venv/installed
 
-.PHONY: demo test lint unit chapters lab
+.PHONY: demo test lint unit library training chapters lab
 
 demo: $(READY)
 	$(BIN)/s2h demo -o out/demo.png
 
-test: lint unit chapters
+test: library chapters training lint  # longest first, which keeps both jobs of `make -j2` busy
 
 lint: $(READY)
 	$(BIN)/ruff check .
@@ -15,8 +15,13 @@ lint: $(READY)
 	$(BIN)/mypy
 	$(BIN)/lint-imports --no-cache
 
-unit: $(READY)
-	$(BIN)/pytest -q
+unit: library training
+
+library: $(READY)
+	$(BIN)/pytest -q --ignore tests/test_training.py
+
+training: $(READY)
+	$(BIN)/pytest -q tests/test_training.py
 
 chapters: $(READY)
 	$(BIN)/pytest -q --nbval --nbval-current-env notebooks

@@ -57,6 +57,13 @@ def test_the_crook_of_an_elbow_does_not_cut_into_the_forearm():
     assert (sharpened(drawn)[275:290] == drawn[275:290]).all()
 
 
+def test_knees_that_touch_stay_together():
+    drawn = np.uint8(Region.LEG) * ((abs(Y - 300) < 150) & (abs(X - 128) < 25))
+    for end in (290, 310):
+        drawn[np.hypot(((end - Y) * np.sign(end - 300)).clip(0), X - 128) < 2.5] = Region.BACKGROUND
+    assert sharpened(drawn)[299:302, 104:153].all()
+
+
 def test_no_finger_is_cut_off():
     for seed in range(1, 60, 2):
         regions = random_mannequin(np.random.default_rng(seed), novice=1.0).regions
@@ -89,6 +96,13 @@ def test_a_wrist_that_narrows_leaves_nothing_afloat():
     drawn[431:434, 138:146] = Region.ARM
     drawn[425:440, 143:150] = Region.BAG
     assert ndimage.label(jointed(drawn, HEIGHT, 1), np.ones((3, 3)))[1] == 1
+
+
+def test_a_pointed_shoe_keeps_its_point():
+    drawn = hose(Region.LEG, 23)
+    drawn[(abs(X - 128) > (482 - Y) / 2) & (Y > 400)] = Region.BACKGROUND
+    shaped = jointed(drawn, HEIGHT, 1)
+    assert np.array_equal(shaped[466:], drawn[466:]) and not np.array_equal(shaped, drawn)
 
 
 def test_a_leg_with_an_ankle_is_left_alone():

@@ -19,7 +19,6 @@ from s2hlib.guided.outlines import coverage
 from s2hlib.guided.partings import between_legs, under_arms, without_stains
 from s2hlib.guided.proportions import plausible
 from s2hlib.guided.relief import overhangs
-from s2hlib.guided.shoes import shod
 from s2hlib.guided.skin import anatomy
 from s2hlib.guided.textures import Box
 from s2hlib.guided.wardrobe import dress
@@ -70,6 +69,15 @@ def test_knees_are_marked_on_bare_legs_only():
     assert not plain[clothed != Region.TORSO_SKIN].any() and plain.any()
 
 
+def test_a_navel_shows_above_a_high_waistband():
+    regions = render(SAMPLES["trousers"]).regions
+    midriff = np.zeros(regions.shape, bool)
+    midriff[170:200, 95:160] = True
+    regions[midriff & (regions > 0)] = Region.TORSO_SKIN
+    light = anatomy(regions, regions < 0)[170:200, 115:140]
+    assert light.min() < -0.3 and 18 < light.min(1).argmin() < 27
+
+
 def test_wisps_stray_a_little_way_from_the_hair():
     mask, box = np.zeros((60, 60), bool), Box(0, 0, (120, 120), 2)
     mask[10:50, 20:40] = True
@@ -85,23 +93,6 @@ def test_hair_runs_down_the_back_of_a_head_and_not_round_it():
     crown = strands(head, Box(0, 0, (320, 320), 4), 0)[0][80:140, 140:180]
     down, across = (np.abs(np.diff(crown, axis=axis)).mean() for axis in (0, 1))
     assert across > 3 * down
-
-
-def test_the_street_under_a_heel_stays_behind():
-    outline = np.hypot(*(np.indices((512, 60)) - [[[480]], [[30]]])) < 24
-    photo = np.where(outline[..., None], np.uint8((30, 20, 20)), np.uint8(250))
-    photo[485:, 22:26] = 250
-    assert shod(photo, outline, outline, Box(0, 0, (512, 60), 1)).max() < 60
-
-
-def test_a_shoe_turns_to_point_as_the_drawn_one_does():
-    shoe = np.zeros((512, 60), bool)
-    shoe[2:58, 15:28] = shoe[42:58, 15:47] = True
-    photo = np.full((512, 60, 3), (20, 20, 200), np.uint8)
-    photo[:, 36:], photo[~shoe] = (200, 20, 20), (20, 200, 20)  # a red toe, on a green street
-    for way in (1, -1):
-        red, green, blue = shod(photo, shoe, shoe[:, ::way], Box(0, 0, (512, 60), 1))[:, ::way].T
-        assert red[43, 50] > 150 and blue[20, 50] > 150 and green.T[shoe].max() < 40
 
 
 def test_a_stalk_of_a_neck_is_widened_for_a_real_face():

@@ -248,11 +248,21 @@ def test_a_crease_is_lit_on_one_side_and_fades_at_a_free_end():
     assert light[13, 30] < 1.5 * light[87, 30] < 0
 
 
-def test_a_fold_is_dark_between_its_two_rims():
+def test_a_placket_is_no_dark_bar():
     lines = np.zeros((80, 100), np.float32)
     lines[10:70, [20, 21, 27, 28, 70, 71]] = 1
     across = relief.lit_sides(lines)[1, 40]
-    assert across[[20, 28, 70]] == pytest.approx([-1, 1, -1], abs=0.01)
+    assert across[[20, 28, 70]] == pytest.approx([-1, -1, -1], abs=0.01)
+
+
+def test_a_lit_side_does_not_depend_on_where_an_array_lies_in_memory():
+    lines = np.zeros((83, 101), np.float32)
+    cv2.ellipse(lines, (50, 40), (37, 29), 20, 0, 300, 1)
+    found, clutter = set(), []
+    for size in range(40):
+        clutter.append(np.zeros(lines.size + size, np.float32))
+        found.add(relief.lit_sides(lines).tobytes() + relief.normals(lines).tobytes())
+    assert len(found) == 1
 
 
 def test_a_low_brim_does_not_cut_through_the_eyes():

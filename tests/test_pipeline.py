@@ -10,7 +10,9 @@ from PIL import Image
 from s2hlib import InputError, images, metrics
 from s2hlib.data.mannequin import Figure, Outfit, Skirt, render
 from s2hlib.data.sample_drawings import SAMPLES, draw
+from s2hlib.frame import resize
 from s2hlib.labels import GARMENTS, STROKE_COLOURS, STROKE_OF, Region, Stroke
+from s2hlib.parsing import BODY
 from s2hlib.samples import DRAWINGS, REFERENCES, SWATCHES
 
 METHODS = pytest.mark.parametrize("method", ["latent", "guided"])
@@ -23,6 +25,12 @@ def reference(model, photo):
 
 def regions_of(model, picture):
     return np.asarray(model.parse(picture))
+
+
+def at_a_glance(model, picture):
+    """The regions of a person who fills a picture, from one of the parser's three looks."""
+    picture = np.asarray(picture)
+    return resize(model.parser.probabilities(resize(picture, BODY)), picture.shape[:2]).argmax(2)
 
 
 @pytest.mark.parametrize("name", DRAWINGS)
@@ -46,7 +54,7 @@ def test_the_picture_lies_over_an_off_centre_drawing(model, reference, method):
 @METHODS
 def test_garments_take_the_references_colours(model, reference, method):
     picture = np.asarray(model.generate(DRAWINGS["pencil-trousers"], reference, method))
-    found = regions_of(model, picture)
+    found = at_a_glance(model, picture)
     errors = metrics.colour_errors(picture, found, reference.photo, reference.regions)
     assert Region.TROUSERS in errors
     assert np.median(list(errors.values())) < {"latent": 15, "guided": 5}[method]
@@ -55,7 +63,7 @@ def test_garments_take_the_references_colours(model, reference, method):
 def test_latent_outfits_differ_as_drawn(model, reference):
     names = ("gown", "shorts", "trousers")
     cloth = [
-        np.isin(regions_of(model, model.generate(DRAWINGS[n], reference, "latent")), GARMENTS)
+        np.isin(at_a_glance(model, model.generate(DRAWINGS[n], reference, "latent")), GARMENTS)
         for n in names
     ]
     drawn = [np.isin(render(SAMPLES[n], (1024, 512)).regions, GARMENTS) for n in names]
@@ -66,7 +74,7 @@ def test_latent_outfits_differ_as_drawn(model, reference):
 @pytest.mark.parametrize("hem", [4.8, 5.7, 6.6])
 def test_moving_a_hem_moves_the_latent_hem(model, reference, hem):
     figure = render(Figure(outfit=Outfit(skirt=Skirt(hem=hem))))
-    found = regions_of(model, model.generate(draw(figure), reference, "latent", size=512))
+    found = at_a_glance(model, model.generate(draw(figure), reference, "latent", size=512))
     got, wanted = (
         np.quantile(np.nonzero(np.isin(r, GARMENTS))[0], 0.99) for r in (found, figure.regions)
     )

@@ -118,14 +118,22 @@ def test_a_bag_is_not_enlarged_to_cover_another_shape():
     assert not bags.fills(carrying(60), tall)
 
 
+def test_a_drawn_strap_does_not_count_towards_a_bags_size():
+    drawn = np.zeros((512, 256), bool)
+    drawn[300:350, 20:90] = drawn[150:300, 50:55] = True
+    assert bags.fills(carrying(60), drawn)
+    red, _, blue = bags.carried(bags.bag_of(carrying(60)), drawn, whole(drawn, 1)).T
+    assert red[30, 305] > 150 and blue[30, 345] > 150
+
+
 def test_a_dull_black_shoe_gets_a_highlight_and_a_shiny_one_none():
     mask = np.zeros((512, 60), bool)
     mask[460:500, 20:40] = True
     dull = np.full((512, 60, 3), 15, np.float32)
     shiny = np.where(np.arange(60)[:, None] % 8 == 0, 150, dull)
-    lit = polished(dull, mask, whole(mask, 1))[mask]
+    lit = polished(dull, mask, 1)[mask]
     assert lit.max() > 60 and np.median(lit) < 30
-    assert np.array_equal(polished(shiny, mask, whole(mask, 1)), shiny)
+    assert np.array_equal(polished(shiny, mask, 1), shiny)
 
 
 def test_a_bag_keeps_its_design_and_leaves_the_street_behind():
@@ -141,7 +149,6 @@ def test_a_bag_keeps_its_design_and_leaves_the_street_behind():
 )
 def test_a_bag_lends_only_its_cloth_if_it_is_small_or_scaled(side, scale, kept):
     drawn = carrying(70).regions
-    drawn[200:300, 20:24] = Region.BACKGROUND  # with its strap, it is too tall for any of them
     looks = dress(drawn, dict.fromkeys(Region, carrying(side)), scale)
     assert (looks[Region.BAG].bag is not None) == kept
 

@@ -23,7 +23,7 @@ from s2hlib.training import Phase, fit
 
 TINY = {
     "sketcher": {"batch": "2"},
-    "generator": {"photos": "2", "mannequins": "1", "judged": "1"},
+    "generator": {"photos": "2", "mannequins": "1", "judged": "1", "taught": "1"},
     "mapping": {"batch": "4", "mannequins": "2"},
     "sketch-encoder": {"samples": "1", "layouts": "1", "painted": "1"},
     "layout": {"batch": "2", "mannequins": "2"},
@@ -61,11 +61,11 @@ def test_a_killed_run_resumes_exactly(tiny_data, tmp_path, monkeypatch):
     monkeypatch.setattr(run, "SAVE_EVERY", 0)
 
     def begin(folder):
-        settings = {"photos": "2", "judged": "1", "narrowest": "16", "widest": "32"}
+        settings = {"photos": "2", "judged": "1", "narrowest": "8", "widest": "8"}
         return start("head-generator", tmp_path / folder, settings, tiny_data, fresh=True)
 
     whole, killed = begin("whole"), begin("killed")
-    whole.train(5)
+    whole.train(4)
     draw = killed.stage.draw
 
     def fatal():
@@ -75,10 +75,10 @@ def test_a_killed_run_resumes_exactly(tiny_data, tmp_path, monkeypatch):
 
     killed.stage.draw = fatal
     with pytest.raises(KeyboardInterrupt):
-        killed.train(5)
+        killed.train(4)
     resumed = begin("killed")
     assert resumed.step == 2
-    resumed.train(5)
+    resumed.train(4)
     assert resumed.history == whole.history
     torch.testing.assert_close(
         resumed.average.state_dict(), whole.average.state_dict(), rtol=0, atol=0
@@ -162,8 +162,7 @@ def test_polishing_leaves_the_codes_and_the_early_layers_alone(tiny_data, tmp_pa
 
 
 def test_a_run_that_is_asked_to_stop_saves_first(tiny_data, tmp_path):
-    settings = {"photos": "2", "mannequins": "1", "taught": "1", "sharpness": "0", "judged": "1"}
-    asked = start("generator", tmp_path, settings, tiny_data)
+    asked = start("layout", tmp_path, TINY["layout"], tiny_data)
     draw = asked.stage.draw
 
     def interrupted():
@@ -173,7 +172,7 @@ def test_a_run_that_is_asked_to_stop_saves_first(tiny_data, tmp_path):
 
     asked.stage.draw = interrupted
     asked.train(100)
-    assert weights.read_card(tmp_path / "generator.safetensors")["training"][-1]["steps"] == 1
+    assert weights.read_card(tmp_path / "layout.safetensors")["training"][-1]["steps"] == 1
 
 
 @pytest.mark.parametrize(

@@ -14,6 +14,7 @@ from s2hlib.reference import Reference
 STRETCH = 1.3  # how much wider or narrower than it was a bag may be made
 ZOOM = 1.7  # and how much larger. Any more would look coarse, so a small bag lends its cloth
 WHOLE = 0.42  # of its box. Less is a scrap, which would be filled out like a kaleidoscope
+STRAP = 9  # pixels of layout: a narrower part of a drawn bag is plain
 RIM = 0.011  # of a person's height: it may show the street, and a strap is no wider than two
 
 
@@ -42,7 +43,7 @@ def fills(person: Reference, mask: np.ndarray) -> bool:
     """Whether someone has a bag that is large enough for a layout's `mask`."""
     if (bag := bag_of(person)) is None:
         return False
-    drawn = cv2.connectedComponentsWithStats(mask.view(np.uint8))[2][1:, [3, 2]] / len(mask)
+    drawn = cv2.connectedComponentsWithStats(_bodies(mask))[2][1:, [3, 2]] / len(mask)
     return bool((drawn < ZOOM * np.divide(bag.shape[:2], len(person.photo))).all())
 
 
@@ -50,7 +51,9 @@ def carried(bag: np.ndarray, mask: np.ndarray, box: Box) -> np.ndarray:
     """A `bag_of` someone on each bag of a layout's `mask`: float (*box.size, 3)."""
     result = np.empty((*box.size, 3), np.float32)
     result[:] = cv2.mean(bag)[:3]
-    parts, _ = ndimage.label(cv2.dilate(box.enlarged(mask.astype(np.float32)), np.ones((5, 5))) > 0)
+    parts, _ = ndimage.label(
+        cv2.dilate(box.enlarged(_bodies(mask).astype(np.float32)), np.ones((5, 5))) > 0
+    )
     for index, span in enumerate(ndimage.find_objects(parts), 1):
         part = parts[span] == index
         zooms = np.divide(part.shape, bag.shape[:2])
@@ -59,3 +62,9 @@ def carried(bag: np.ndarray, mask: np.ndarray, box: Box) -> np.ndarray:
         middle = resize(bag, (height, width))[top : top + len(part), left : left + part.shape[1]]
         result[span][part] = middle[part]
     return result
+
+
+def _bodies(mask: np.ndarray) -> np.ndarray:
+    """Drawn bags, uint8 (H, W), without their straps."""
+    core = cv2.erode(mask.view(np.uint8), np.ones((STRAP, STRAP), np.uint8))
+    return cv2.dilate(core, np.ones((2 * STRAP + 1,) * 2, np.uint8)) & mask

@@ -26,7 +26,7 @@ ROUND = (*HEAD, Region.BAG)  # their gaps may really be round
 def sharpened(regions: np.ndarray) -> np.ndarray:
     """A layout (H, W) whose gaps end in points, and whose hems end in corners."""
     result, arms = regions.copy(), cv2.erode(np.uint8(regions == Region.ARM), np.ones((CORE, CORE)))
-    inside = cv2.erode(np.uint8(regions > 0), np.ones((CORE, CORE)))
+    inside = cv2.erode(np.uint8(regions > 0), np.ones((5, 5)))
     for outline in cv2.findContours(np.uint8(regions > 0), cv2.RETR_LIST, cv2.CHAIN_APPROX_NONE)[0]:
         labels = regions[outline[:, 0, 1], outline[:, 0, 0]]
         ring = ndimage.gaussian_filter1d(outline[:, 0] @ (1, 1j), 1.2, mode="wrap")
@@ -35,8 +35,7 @@ def sharpened(regions: np.ndarray) -> np.ndarray:
             tip, kinds = _meeting(start, start - before, stop, stop - after), set(labels[marks])
             if tip is None or not kinds.isdisjoint(ROUND):
                 continue
-            if gap and not along(inside, np.array([tip.imag, tip.real])):
-                tip = (apex + tip) / 2  # or it would break through, where two knees touch
+            tip = _short_of_paper(inside, apex, tip) if gap else tip
             pixels = _within(start, tip, stop, regions.shape)
             under = regions[*pixels.T]
             if gap:  # a hem that lies across its end stays whole, and so does a forearm
@@ -55,6 +54,13 @@ def unsevered(carved: np.ndarray, regions: np.ndarray) -> np.ndarray:
         return carved
     undone = ndimage.binary_propagation(loose[pieces], np.ones((3, 3)), carved != regions)
     return np.where(undone, regions, carved)
+
+
+def _short_of_paper(inside: np.ndarray, apex: complex, tip: complex) -> complex:
+    """A gap's new tip, at most a third of the way through. Knees that touch stay together."""
+    ray = apex + np.arange(ARC, 3 * abs(tip - apex)) * np.exp(1j * np.angle(tip - apex))
+    beyond = ray[along(inside, np.column_stack([ray.imag, ray.real])) == 0]
+    return apex + (beyond[0] - apex) / 3 if beyond.size else tip
 
 
 def _is_hem(start: complex, apex: complex, stop: complex, tip: complex) -> bool:

@@ -17,6 +17,7 @@ CONTRAST = ((20, 110, 235), (1.25, 1.05, 0.95))
 MATTE = ((30, 120, 235), (1.0, 0.8, 0.8))
 # By a dye's brightest channel, the extra depth of form that makes up for squeezed highlights.
 PASTEL = ((190, 235), (0, 0.4))
+SHADOWED = ((40, 110), (0.6, 1))  # by its level, how deep its shaded side is, short of black
 BUSY = 1.3  # the contrast under a pattern, which hides folds
 # And how much its folds light each other up, which keeps deep shadows off pale cloth.
 BOUNCE = ((50, 140, 240), (0.1, 1.0, 4.0))
@@ -46,7 +47,7 @@ def on_cloth(folds: np.ndarray, form: np.ndarray, fabric: Fabric) -> np.ndarray:
     tone = float(np.mean(fabric.colour))
     bounces = np.interp(0.6 * np.array(fabric.colour) + 0.4 * tone, *BOUNCE).tolist()
     pastel = min(np.ptp(fabric.colour) / 30, 1) * np.interp(max(fabric.colour), *PASTEL)
-    form = form * (1 + float(pastel))
+    form = np.maximum(form, float(np.interp(tone, *SHADOWED)) * form) * (1 + float(pastel))
     lit, shade = form + np.maximum(folds, 0), np.minimum(folds, 0)
     logs = cv2.merge([lit - np.log(1 - bounce * shade) / bounce for bounce in bounces])
     logs *= float(np.interp(tone, *CONTRAST)) if fabric.kind == "plain" else BUSY

@@ -147,6 +147,6 @@ def _cues(looks: Mapping[Region, Look]) -> np.ndarray:
         cues[region] = look.cue
         if look.fabric:  # dark cloth shines, so keep the tone. Pale cloth would get no folds.
             cues[region, :3] = np.clip(np.mean(look.fabric.colour) / 127.5 - 1, -0.4, 0)
-        if look.fabric or region == Region.BAG:
+        if look.fabric or region in (Region.BAG, Region.SHOE):
             cues[region, 3] = renderer.PLAIN
     return cues

@@ -93,7 +93,7 @@ def cut_out(photo: np.ndarray, source: np.ndarray, skin: np.ndarray) -> Shoe:
     sandal = np.linalg.norm(tone - skin) < BARE * np.linalg.norm(skin)
     away, nearest = ndimage.distance_transform_edt(rim, return_indices=True)
     kept = np.exp(-away / (0.4 * depth.max()))[..., None]  # or the paint would run in streaks
-    pixels = np.float32(tone + kept * (picture[*nearest] - tone))
+    pixels = (tone + kept * (picture[*nearest] - tone)).astype(np.float32)
     return Shoe(pixels, outline, tone, bool(sandal), frame)
 
 
@@ -121,7 +121,7 @@ def _fitted(shoe: Shoe, foot: np.ndarray, zoom: float) -> tuple[np.ndarray, floa
     x = np.arange(foot.shape[1]) + 0.5 - middles[:, None]
     x = middle[:, None] + x * np.sqrt(ratio * width / widths)[:, None] - 0.5
     smooth = cv2.GaussianBlur(shoe.pixels[:, ::way], (0, 0), 0.4 * step)
-    places = np.float32(np.broadcast_arrays(x, y[:, None]))
+    places = np.array(np.broadcast_arrays(x, y[:, None]), np.float32)
     worn = cv2.remap(smooth, *places, cv2.INTER_CUBIC, None, cv2.BORDER_REPLICATE)
     shown = np.clip((y + 1) / max(min(0.3 * tall, 1 - y[0]), 0.5), 0, 1)
 
