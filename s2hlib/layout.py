@@ -35,7 +35,7 @@ NETWORK = UNetConfig(len(Stroke), len(Region), (32, 64, 96, 128, 128), 256)
 STRAY = 20  # pixels: less of a colour than this is where two other colours mixed
 BLOT = 13  # pixels across; a larger one keeps its rim, as any filled area does
 MARGIN = 12  # pixels of paper beside the strokes, which outvote the figure in an open cell
-INSTEP = 24  # pixels, from a strap down to the sole
+INSTEP, SOLE = 24, 2  # pixels from a strap down to a sole, and through that
 MOST_PARTS = 12  # that are tied to a figure; each costs a distance transform
 
 
@@ -157,13 +157,10 @@ def with_straps(regions: np.ndarray, strokes: np.ndarray) -> np.ndarray:
 
 def with_soles(regions: np.ndarray) -> np.ndarray:
     """A strap holds a sole, which a drawing shows as no more than a foot's outline."""
-    strapped = cv2.dilate(
-        np.uint8(regions == Region.SHOE), np.ones((INSTEP, 1)), None, (0, INSTEP - 1)
-    )
-    below = cv2.dilate(regions, np.ones((2, 1)), None, (0, 0))[np.r_[2 : len(regions), -1, -1]]
-    return np.where(
-        (strapped > 0) & (regions == Region.LEG) & (below == 0), np.uint8(Region.SHOE), regions
-    )
+    above = np.ones((INSTEP, 1), np.uint8)
+    strapped = cv2.dilate(np.uint8(regions == Region.SHOE), above, anchor=(0, INSTEP - 1)) > 0
+    lowest = (regions == Region.LEG) & (np.roll(regions, -SOLE, 0) == Region.BACKGROUND)
+    return np.where(strapped & lowest, np.uint8(Region.SHOE), regions)
 
 
 def joined(regions: np.ndarray) -> np.ndarray:

@@ -77,9 +77,7 @@ def check_colours(source: images.Source, picture: np.ndarray, name: str) -> None
 def _is_ours(source: images.Source, picture: np.ndarray) -> bool:
     """Whether a picture has the mark, or else the regions' palette."""
     glance = _glance(picture)
-    marked, white = (
-        cv2.inRange(glance, *span) for span in ((MARK, MARK), ((251,) * 3, (255,) * 3))
-    )
+    marked, white = cv2.inRange(glance, MARK, MARK), strongest(255 - glance) < 5
     if np.count_nonzero(marked) > 0.25 * np.count_nonzero(white):
         return True
     return images.palette_of(source).startswith(REGION_COLOURS.tobytes())

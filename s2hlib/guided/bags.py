@@ -51,9 +51,8 @@ def carried(bag: np.ndarray, mask: np.ndarray, box: Box) -> np.ndarray:
     """A `bag_of` someone on each bag of a layout's `mask`: float (*box.size, 3)."""
     result = np.empty((*box.size, 3), np.float32)
     result[:] = cv2.mean(bag)[:3]
-    parts, _ = ndimage.label(
-        cv2.dilate(box.enlarged(_bodies(mask).astype(np.float32)), np.ones((5, 5))) > 0
-    )
+    cover = box.enlarged(_bodies(mask).astype(np.float32))
+    parts, _ = ndimage.label(cv2.dilate(cover, np.ones((5, 5))) > 0)
     for index, span in enumerate(ndimage.find_objects(parts), 1):
         part = parts[span] == index
         zooms = np.divide(part.shape, bag.shape[:2])

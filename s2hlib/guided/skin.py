@@ -11,7 +11,7 @@ from s2hlib.guided.face import pose_of
 from s2hlib.labels import Region
 
 KNEES = 0.68  # of the way from the chin to the soles
-WAIST = 0.22, 0.31
+WAIST = 0.22, 0.31  # between which a navel may be
 # Each smudge's place down and across, its height and width, its slope, and its brightness.
 Smudges = tuple[tuple[float, float, float, float, float, float], ...]
 KNEE: Smudges = (
@@ -30,7 +30,7 @@ THROAT: Smudges = (  # the right half of it
     (0.06, 0.05, 0.005, 0.022, -0.1, -0.08),
     (0.13, 0, 0.025, 0.005, 0, -0.08),
 )
-BELLY: Smudges = (  # and of this, from the navel
+BELLY: Smudges = (  # the right half, from the navel
     (0, 0, 0.0045, 0.0025, 0, -0.28),
     (-0.035, 0, 0.03, 0.005, 0, -0.06),
     (-0.03, 0.015, 0.035, 0.01, 0, 0.1),
