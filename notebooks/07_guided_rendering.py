@@ -53,7 +53,9 @@ from s2hlib.guided import (
     pleats,
     relief,
     seams,
+    shoes,
     skin,
+    toes,
 )
 from s2hlib.guided.curves import inked, trace
 from s2hlib.guided.dents import dents
@@ -66,7 +68,7 @@ from s2hlib.guided.proportions import WIDEST_FACE, plausible
 from s2hlib.guided.textures import Box
 from s2hlib.guided.wardrobe import look_from
 from s2hlib.labels import REGION_COLOURS, SKIN, STAND_INS, STROKE_COLOURS, Region, Stroke, name_of
-from s2hlib.layout import Layout, lay_out
+from s2hlib.layout import Layout, lay_out, with_soles
 from s2hlib.losses import edge_loss
 from s2hlib.nets.unet import UNet
 from s2hlib.obedience import obeyed
@@ -379,8 +381,7 @@ for name, painting in {"a fold": sleeves[3], "no fold": torch.ones(8)}.items():
 # cloth ends over another. So $S$ is positive on a line's lit side and negative on its shaded side,
 # and its size says how high the step is. In training the photo says all that. Without the size, the
 # network would paint the average of a soft fold and a black pocket. For a drawing we choose: a
-# gentle step in pale cloth and a firm one in black. We light the upper left, except that two lines
-# side by side are taken for the rims of one fold, with the shade between them, and that a hem is
+# gentle step in pale cloth and a firm one in black. We light the upper left, except that a hem is
 # lit on the outer garment. Where lines crowd, they are hatching, and their steps are kept low.
 #
 # Below are a skirt's lines, and their steps $S$.
@@ -760,6 +761,21 @@ light, finer = hands.fingers(mitten, mitten < 0, zoom=2), mitten.repeat(2, 0).re
 show([np.uint8(np.where(finer, 180 * np.exp(each), 255)) for each in (0, light)], height=140)
 
 # %% [markdown]
+# The same tubes make toes. They are measured up from the foot's own outline, so they fit a round
+# foot and a square one, and the big toe goes towards the other leg. A strap across a bare foot
+# makes it a sandal, which also gets a sole.
+
+# %%
+source(hands.tubes)
+rows, columns = np.indices((70, 70))
+feet = np.uint8(Region.LEG) * (np.hypot((rows - 50).clip(0), abs(columns - 35) - 17) < 11)
+feet[40:45, 42:63] = Region.SHOE
+feet = with_soles(feet)
+light, finer = toes.toes(feet, zoom=3), feet.repeat(3, 0).repeat(3, 1)
+tones = np.select([finer == Region.LEG, finer == Region.SHOE], [180, 70], 255)
+show([np.uint8(tones * np.exp(each)) for each in (0, light)], height=210)
+
+# %% [markdown]
 # ## The face
 #
 # We notice the smallest distortion of a face, so brows, eyes, nose and mouth move as one rigid
@@ -813,6 +829,27 @@ clutch = np.uint8(np.where(away < 9, (220, 180, 70), (120, 40, 40)))
 shapes = np.ones((100, 60), bool), np.ones((100, 220), bool)
 resized = (np.uint8(bags.carried(clutch, s, Box(0, 0, s.shape, 1))) for s in shapes)
 show([np.pad(bag, ((8, 8), (8, 8), (0, 0)), constant_values=255) for bag in resized], height=116)
+
+# %% [markdown]
+# A shoe is fitted row by row, which suits it only while it is much like the drawn one. We measure
+# the strain: how far it is blown up, by a factor $z$, and how far its rows are pushed sideways, by
+# $s$ for each row down.
+#
+# $$\text{strain} = \sqrt{(1.5 \max(\log z, 0))^2 + s^2}.$$
+#
+# Between strains of 0.45 and 0.7 its detail fades, and only its leather is left. The foot that fits
+# better decides for both, or the shoes would not be a pair. Here one laced shoe goes on larger and
+# larger feet.
+
+# %%
+source(shoes.shod)
+rows, columns = np.indices((512, 80))
+ovals = [np.hypot(rows - 460, 1.8 * (columns - 40)) < radius for radius in (24, 30, 36, 45)]
+laces = (rows % 6 < 2) & (abs(columns - 40) < 6) & (abs(rows - 456) < 12)
+snapshot = np.uint8(np.where(laces[..., None], (235, 225, 200), (130, 60, 40)))
+shoe = shoes.cut_out(snapshot, ovals[0], skin=np.array([220, 170, 140]))
+worn = (np.where(oval[..., None], shoes.shod(shoe, np.float32(oval), 1), 255) for oval in ovals)
+show([np.uint8(each[408:].clip(0, 255)) for each in worn], height=156)
 
 # %% [markdown]
 # ## Fidelity: when the drawing is wrong
