@@ -838,18 +838,19 @@ show([np.pad(bag, ((8, 8), (8, 8), (0, 0)), constant_values=255) for bag in resi
 # $$\text{strain} = \sqrt{(1.5 \max(\log z, 0))^2 + s^2}.$$
 #
 # Between strains of 0.45 and 0.7 its detail fades, and only its leather is left. The foot that fits
-# better decides for both, or the shoes would not be a pair. Here one laced shoe goes on larger and
+# better decides for both, or the shoes would not be a pair. Here one laced boot goes on larger and
 # larger feet.
 
 # %%
 source(shoes.shod)
 rows, columns = np.indices((512, 80))
-ovals = [np.hypot(rows - 460, 1.8 * (columns - 40)) < radius for radius in (24, 30, 36, 45)]
-laces = (rows % 6 < 2) & (abs(columns - 40) < 6) & (abs(rows - 456) < 12)
-snapshot = np.uint8(np.where(laces[..., None], (235, 225, 200), (130, 60, 40)))
-shoe = shoes.cut_out(snapshot, ovals[0], skin=np.array([220, 170, 140]))
-worn = (np.where(oval[..., None], shoes.shod(shoe, np.float32(oval), 1), 255) for oval in ovals)
-show([np.uint8(each[408:].clip(0, 255)) for each in worn], height=156)
+away = np.hypot((rows - 480).clip(0), columns - 40)
+boots = [(away < radius) & (rows > 480 - 3 * radius) for radius in (9, 11, 13.5, 16)]
+laces = (rows % 5 < 1) & (abs(columns - 40) < 5) & (abs(rows - 468) < 10)
+snapshot = np.uint8(np.where(laces[..., None], (235, 225, 200), (90, 50, 36)))
+shoe = shoes.cut_out(snapshot, boots[0], skin=np.array([220, 170, 140]))
+worn = (np.where(boot[..., None], shoes.shod(shoe, np.float32(boot), 1), 255) for boot in boots)
+show([np.uint8(each[424:504].clip(0, 255)) for each in worn], height=160)
 
 # %% [markdown]
 # ## Fidelity: when the drawing is wrong

@@ -76,6 +76,11 @@ def test_a_bare_foot_has_five_toes_with_the_big_one_inside():
     assert not toes(leg(), 2)[: 2 * 468].any()
 
 
+@pytest.mark.parametrize("zoom", [1, 2, 3])
+def test_toes_reach_the_end_of_the_foot(zoom):
+    assert toes(leg(), zoom)[zoom * 478, zoom * 21 : zoom * 40].max() > -0.15
+
+
 def test_a_leg_in_a_shoe_or_behind_a_bag_has_no_toes():
     shod_leg = leg()
     shod_leg[465:480, 20:40] = Region.SHOE

@@ -37,10 +37,11 @@ def _light(foot: np.ndarray, zoom: int, inner: int) -> np.ndarray:
     lower = points.real >= np.median(points.real)
     heading = TOE / 2 + points[lower].mean() - points.mean()  # a short piece points down
     points *= np.exp(-1j * np.angle(heading))
-    lanes = ((points.imag - points.imag.min()) * zoom).astype(int)
-    tips = np.full(lanes.max() + 1, points.real.min())
-    np.maximum.at(tips, lanes, points.real + 1 / zoom)
-    up = ndimage.gaussian_filter1d(tips, zoom)[lanes] - points.real
+    lanes = points.imag - points.imag.min()
+    tips = np.full(int(lanes.max()) + 1, points.real.min())
+    np.maximum.at(tips, lanes.astype(int), points.real + 1 / zoom)
+    tips = ndimage.gaussian_filter1d(tips, 1)
+    up = np.interp(lanes - 0.5, np.arange(len(tips)), tips) - points.real
     near = points.imag[points.real > points.real.max() - TOE]
     across, width = inner * (points.imag - near.mean()), 3.6 * near.std() + 1
     digits = [
