@@ -88,7 +88,7 @@ def _steps(
         if cloth := look.fabric:  # a pattern hides a fold as black does
             firmness[region] = np.interp(np.mean(cloth.colour) * (cloth.kind == "plain"), *FIRMNESS)
     legs = regions == Region.LEG
-    fused = cv2.erode(np.uint8(regions > 0), np.ones((13, 3), np.uint8)) > 0  # beyond a touch
+    fused = cv2.erode(np.uint8(regions > 0), np.ones((15, 11), np.uint8)) > 0  # beyond a touch
     creased, shown = thin(lines | hems), (legs & fused) | ~BARE[regions]
     points, _, _, stride, _ = sided(creased)
     ink, sides = (
