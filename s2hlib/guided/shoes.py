@@ -126,7 +126,7 @@ def _fitted(shoe: Shoe, foot: np.ndarray, zoom: float) -> tuple[np.ndarray, floa
     shown = np.clip((y + 1) / max(min(0.3 * tall, 1 - y[0]), 0.5), 0, 1)
 
     blown = max(np.log(shoe.frame / (zoom * SIZE[0]) / ratio), 0)
-    shifts = (middles - middle / ratio)[-max(np.count_nonzero(shown), 1) :]
+    shifts = (middles - middle / ratio)[-max(int(np.count_nonzero(shown)), 1) :]
     worn = shoe.tone + (worn - shoe.tone) * shown[:, None, None]
     return worn, np.hypot(1.5 * blown, np.ptp(shifts) / len(shifts))
 
