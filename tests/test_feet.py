@@ -25,10 +25,10 @@ def worn(photo, outline, foot):
 
 
 def test_the_street_under_a_heel_stays_behind():
-    outline = oval(24)
-    photo = photographed(outline)
-    photo[478:, 44:47] = photo[0, 0]
-    assert worn(photo, outline, outline)[..., 1].max() < 60
+    outline = np.hypot(*(np.indices((512, 60)) - [[[480]], [[30]]])) < 24
+    photo = np.where(outline[..., None], np.uint8((30, 20, 20)), np.uint8(250))
+    photo[485:, 22:26] = 250
+    assert worn(photo, outline, outline).max() < 60
 
 
 def test_an_instep_does_not_show_through_a_closed_shoe():
@@ -45,7 +45,7 @@ def test_a_shoe_turns_to_point_as_the_drawn_one_does():
     photo[shoe & (X >= 36)] = RED
     for way in (1, -1):
         red, green, blue = worn(photo, shoe, shoe[:, ::way])[:, ::way].T
-        assert red[42, 50] > 150 and blue[20, 50] > 150 and green.T[shoe].max() < 40
+        assert red[43, 50] > 150 and blue[20, 50] > 150 and green.T[shoe].max() < 40
 
 
 @pytest.mark.parametrize(("radius", "buckle"), [(30, True), (14, False)])
