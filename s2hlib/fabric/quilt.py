@@ -36,7 +36,8 @@ def quilt(sample: Sample, median: np.ndarray, largest: float = LARGEST) -> np.nd
     wear, imbalance = np.zeros(len(corners)), np.zeros(3)
 
     for row, column in np.ndindex(rows, columns):
-        y, x = (np.arange(side) + index * step for index in (row, column))
+        # Rows are staggered like bricks, or the motifs would line up in columns.
+        y, x = (np.arange(side) + int(index * step) for index in (row, column + row % 2 / 2))
         place = np.ix_(y % tile.shape[0], x % tile.shape[1])
         # Top, left, bottom, right. The last row and column wrap around to meet the first.
         laid = np.array([row > 0, column > 0, row == rows - 1, column == columns - 1])

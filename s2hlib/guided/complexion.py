@@ -11,15 +11,24 @@ from s2hlib.guided.wardrobe import Look
 from s2hlib.labels import Region
 
 BLUSH = (0.84, 1.06, 1.17)  # red light travels furthest under skin, so its shadows are warm
+SHINE = (-0.14, 0.02, 0.16)  # a highlight has the colour of the sky
+RUDDY = (0.03, -0.075, -0.055)
 FILL = 0.3  # the share of a leg's broad light that goes. With all of it, it looks airbrushed
 # By the skin's level, how much is added to its highlights: they show most on dark skin.
 LUSTRE = ((70, 150), (0.35, 0.0))
 
 
 def toned(
-    painted: np.ndarray, light: np.ndarray, regions: np.ndarray, looks: Mapping[Region, Look]
+    painted: np.ndarray,
+    light: np.ndarray,
+    regions: np.ndarray,
+    looks: Mapping[Region, Look],
+    bones: np.ndarray | None = None,
 ) -> tuple[np.ndarray, np.ndarray]:
-    """A figure (H, W, 3) and its light's logarithms (H, W), changed on the limbs and the torso."""
+    """A figure (H, W, 3) and its light's logarithms (H, W), changed on the limbs and the torso.
+
+    Skin is ruddy where `bones` (H, W) lie close under it, and paler where it shines.
+    """
     painted, light, here = painted.copy(), light.copy(), figure_columns(regions)
     picture, logs, regions = painted[:, here], light[:, here], regions[:, here]
     levels = np.log(cv2.cvtColor(picture, cv2.COLOR_RGB2GRAY) + 20) + logs
@@ -31,6 +40,9 @@ def toned(
         broad = blurred_within(levels, part, 3)[part] - np.median(levels[part])
         lustre, fill = np.interp(tone.mean(), *LUSTRE), FILL * (skin == Region.LEG)
         logs[part] += (lustre * (broad > 0) - fill) * broad
+        picture[part] *= np.exp(np.outer(broad.clip(0, 0.3), SHINE))
+        if bones is not None:
+            picture[part] *= np.exp(np.outer(bones[:, here][part], RUDDY))
         lit = np.median(picture[part] * np.exp(np.outer(logs[part], BLUSH)), 0)
         gains[part] = *(tone + 1) / (lit + 1), 1
     bare = gains[..., 3] > 0

@@ -27,6 +27,7 @@ from s2hlib.guided.exposure import (
 )
 from s2hlib.guided.face import FEATURES
 from s2hlib.guided.hair import strands, wisps
+from s2hlib.guided.hands import gaps
 from s2hlib.guided.head import Fitted
 from s2hlib.guided.light import Light
 from s2hlib.guided.outlines import coverage
@@ -39,6 +40,7 @@ from s2hlib.guided.weave import dyed, woven
 from s2hlib.labels import HEAD, SKIN, Region
 
 BROAD = 15  # pixels of layout: a change of light that is wider than this is no fold
+BEHIND = 0.002  # the weight of a region just beyond its outline, where it fills chinks and gaps
 SOFT = 0.5  # the share of a seam's light that shows on skin, which glows from within
 
 
@@ -53,10 +55,11 @@ def composite(
     seed: int,
 ) -> np.ndarray:
     """The final picture, uint8 (*size, 3), from the networks' figure (H, W, 3) in [0, 255]."""
-    picture, (covered, stray) = np.zeros((*size, 3), np.float32), np.zeros((2, *size), np.float32)
+    picture = np.zeros((*size, 3), np.float32)
+    covered, stray, parted = np.zeros((3, *size), np.float32)
     height = cv2.boundingRect((regions > 0).astype(np.uint8))[3]
     grey = np.log(cv2.cvtColor(painted, cv2.COLOR_RGB2GRAY) / 128 + SHEEN / 128)
-    painted, broad = toned(painted, light.logs, regions, looks)
+    painted, broad = toned(painted, light.logs, regions, looks, light.bones)
     bare = (*SKIN, Region.GLASSES)
     parts = [(region, regions == region) for region in looks if region not in bare]
     parts += [(Region.FACE, limb) for limb in _limbs(np.isin(regions, bare))]  # skin has no seams
@@ -67,14 +70,18 @@ def composite(
         region, mask = part
         own = seed + region
         box, look = Box.around(mask, size), looks.get(region)
-        alpha, logs = coverage(mask, box), _extended(broad, mask & ~jaw, 0)
+        alpha, logs, solid = coverage(mask, box), _extended(broad, mask & ~jaw, 0), 1.0
         if region == Region.HAIR:
             locks, hairs = strands(np.isin(regions, HEAD), box, own)
             fine = 0.17 * locks + 0.12 * hairs
             stray[box.here] = alpha = wisps(alpha, hairs, box.zoom)
         elif region == Region.FACE:
             fine = SOFT * finished(light.kinds, mask, alpha, box, own)
-            fine += box._replace(zoom=box.zoom / 2).enlarged(light.fingers)
+            digits = box._replace(zoom=box.zoom / 2).enlarged(light.fingers)
+            fine += digits
+            through = gaps(digits, alpha, box.zoom)
+            solid = (1.01 - through) / (1.01 + through / BEHIND)
+            parted[box.here] += through * box.enlarged(_before_paper(regions, mask))
         else:
             fine = finished(light.kinds, mask, alpha, box, own)
             fine += pleated(box.enlarged(light.banks, cv2.INTER_CUBIC), box.zoom)
@@ -94,8 +101,8 @@ def composite(
             pixels = exposed(box.enlarged(_extended(painted, mask & ~jaw)), lit)
         if region == Region.SHOE:
             pixels = polished(pixels, alpha, box.zoom)
-        near = cv2.dilate(mask.astype(np.float32), np.ones((5, 5), np.uint8))
-        alpha = alpha + 0.002 * box.enlarged(near)  # no chinks between regions
+        near = cv2.dilate(mask.astype(np.float32), np.ones((9, 9), np.uint8))
+        alpha = solid * (alpha + BEHIND * box.enlarged(near))
         return box, pixels * thrice(alpha), alpha
 
     whole = Box.around(regions > 0, size)
@@ -105,7 +112,7 @@ def composite(
         for box, pixels, alpha in layers:
             picture[box.here] += pixels
             covered[box.here] += alpha
-    picture[whole.here] /= thrice(np.maximum(covered[whole.here], 1e-6))
+    picture[whole.here] /= thrice(np.maximum(covered[whole.here], 1e-9))
     sew(picture, buttons)
     if fitted:
         frame = fitted.box.scaled(size)
@@ -121,7 +128,7 @@ def composite(
         picture[box.here] = sunglasses(
             picture[box.here], glasses, looks[Region.GLASSES].colour, box
         )
-    outline = np.minimum(silhouette.result(), 1000 * covered[whole.here])
+    outline = np.minimum(silhouette.result() * (1 - parted[whole.here]), 1e5 * covered[whole.here])
     outline = thrice(np.maximum(outline, stray[whole.here]))
     page = np.full((*size, 3), 255, np.uint8)
     page[whole.here] = (255.5 + outline * (picture[whole.here] - 255)).clip(0, 255)
@@ -132,6 +139,12 @@ def _limbs(skin: np.ndarray) -> list[np.ndarray]:
     """The pieces of skin that lie well apart. One box round them all would be mostly empty."""
     count, pieces = cv2.connectedComponents(cv2.dilate(np.uint8(skin), np.ones((25, 25), np.uint8)))
     return [skin & (pieces == index) for index in range(1, count)]
+
+
+def _before_paper(regions: np.ndarray, limb: np.ndarray) -> np.ndarray:
+    """How surely (H, W) there is nothing behind the rim of a limb, by what lies beside it."""
+    paper, worn = (cv2.blur(np.float32(each), (11, 11)) for each in (regions == 0, (regions > 0) & ~limb))
+    return (0.5 + 3 * (paper - worn) / (paper + worn + 1e-3)).clip(0, 1)
 
 
 def _thing(look: Look, mask: np.ndarray, cover: np.ndarray, box: Box) -> np.ndarray | None:

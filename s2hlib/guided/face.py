@@ -9,7 +9,8 @@ import numpy as np
 from scipy import ndimage
 
 from s2hlib.frame import Frame, resize, resize_labels
-from s2hlib.labels import HEAD, Region
+from s2hlib.guided.tones import unshaded
+from s2hlib.labels import HEAD, SKIN, Region
 from s2hlib.reference import FACE_SIZE, Reference
 
 FEATURES = (Region.FACE, Region.GLASSES)
@@ -98,4 +99,8 @@ class Face:
 @lru_cache(1)
 def face_of(person: Reference) -> Face | None:
     """A reference's face, which is cut out once for any number of sketches."""
-    return Face.cut_from(person.photo, person.regions)
+    if (face := Face.cut_from(person.photo, person.regions)) is None:
+        return None
+    skin = cv2.GaussianBlur(np.float32(np.isin(face.regions, (*FEATURES, *SKIN))), (0, 0), 1)
+    change = skin[..., None] * (unshaded(face.picture, person) - face.picture)
+    return replace(face, picture=np.rint(face.picture + change).astype(np.uint8))

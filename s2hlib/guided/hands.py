@@ -6,6 +6,7 @@ import cv2
 import numpy as np
 from scipy import ndimage
 
+from s2hlib.guided.exposure import blurred_within
 from s2hlib.labels import Region
 
 FINGER = 21  # from the knuckles to the tips, when the hand hangs loose
@@ -13,14 +14,15 @@ HAND = 32  # and from the root of the thumb
 WIDTHS = (7, 27)  # an arm that ends narrower is a stick, and one that ends wider an elbow
 # A loose hand, nearest part first. A joint is a share of `HAND` along it, and of its width across.
 DIGITS = (
-    ((0.0, 0.14), (0.3, 0.33), (0.55, 0.35), (0.76, 0.27)),  # the thumb
-    ((0.1, 0.06), (0.45, -0.04), (0.72, -0.03), (0.92, 0.2)),
-    ((0.1, -0.14), (0.45, -0.24), (0.77, -0.23), (0.98, 0.04)),
-    ((0.1, -0.3), (0.44, -0.41), (0.76, -0.4), (0.97, -0.15)),
-    ((0.1, -0.42), (0.42, -0.55), (0.72, -0.55), (0.92, -0.34)),
+    ((0.0, 0.14), (0.3, 0.33), (0.52, 0.35), (0.7, 0.29)),  # the thumb
+    ((0.1, 0.06), (0.45, -0.02), (0.72, -0.01), (0.91, 0.15)),
+    ((0.1, -0.14), (0.45, -0.2), (0.74, -0.21), (0.93, -0.07)),
+    ((0.1, -0.3), (0.44, -0.35), (0.7, -0.36), (0.86, -0.25)),
+    ((0.1, -0.42), (0.42, -0.48), (0.62, -0.48), (0.75, -0.42)),
 )
-RADIUS = 0.125  # of a finger, in hand widths
+RADIUS = 0.118  # of a finger, in hand widths
 HOLLOW = -0.6  # the light in the palm, which shows between thumb and fingers
+THROUGH, RIM = -0.47, 4  # a light that is no finger's, and how far in it parts them
 # Along the hand, the light on it: knuckles catch some, and fingers curl away from it.
 CURL = ((0, 0.3, 0.45, 0.6, 0.72, 0.82, 1), (0, 0, 0.08, -0.06, -0.01, -0.16, -0.2))
 
@@ -56,7 +58,17 @@ def fingers(regions: np.ndarray, lines: np.ndarray, zoom: int = 1) -> np.ndarray
             inwards = way * (middle - span[1].start - points[:, 1].mean())
             light[hand] = _loose(points, heading, 1 if inwards > 0 else -1)
     # The final outline may stray a pixel beyond the layout's, and would show a bright fringe.
-    return np.where(finer(arms > 0), whole, cv2.erode(whole, np.ones((2 * zoom + 1,) * 2)))
+    return np.where(finer(arms > 0), whole, blurred_within(whole, finer(arms > 0), zoom + 1))
+
+
+def gaps(light: np.ndarray, cover: np.ndarray, zoom: float) -> np.ndarray:
+    """How far one sees through a mitten's `cover` (H, W), under the `light` of its fingers.
+
+    That is near its outline, wherever the light is the hollow's: beside and between the tips.
+    """
+    depth = cv2.distanceTransform((cover > 0.5).view(np.uint8), cv2.DIST_L2, 3) / zoom
+    through = np.clip(0.5 + 6 * (THROUGH - light), 0, 1) * np.clip(RIM + 0.5 - depth, 0, 1)
+    return cv2.GaussianBlur(through, (3, 3), 0.55)
 
 
 def _clasped(arm: np.ndarray, middle: float) -> bool:

@@ -27,7 +27,7 @@ from s2hlib.strokes import borders, seamless
 
 # The retoucher paints both too. At full strength, they would make the figure look like clay.
 ROUND, UNDRAWN = 0.5, 0.45
-ROUND_SKIN = 0.65  # the retoucher may change skin only a little
+ROUND_SKIN = 0.55  # the retoucher may change skin only a little
 REAL = 0.09  # a spread of the reference's own wrinkles that leaves no need for those by rule
 FURROW = 1.0  # the shade in a parting. Any deeper, and it would show as a line that nobody drew
 ALIKE = 24  # in Lab: two garments that are closer than this need a hem to part them
@@ -44,6 +44,7 @@ class Light(NamedTuple):
     banks: np.ndarray  # see `pleats`
     kinds: np.ndarray  # see `seams`
     fingers: np.ndarray  # and toes, at twice the size
+    bones: np.ndarray  # up to 1, at knees and knuckles
 
 
 def figure_light(
@@ -79,7 +80,9 @@ def figure_light(
     furrows = np.where(drawn, upright * (regions == Region.LEG), parting)
     furrows *= cv2.erode(cast[:, here], np.ones((5, 5), np.uint8)) > -0.3  # or it has a shadow
     light -= FURROW * cv2.GaussianBlur(furrows, (0, 0), 4.5)
-    light += anatomy(regions, drawn) + cast[:, here]
+    joints, digits = anatomy(regions, drawn), fingers(regions, drawn, 2) + toes(regions, 2)
+    light += joints + cast[:, here]
+    bones = np.tanh(cv2.blur(-30 * joints.clip(max=0) - 8 * digits[::2, ::2].clip(max=0), (11, 15)))
 
     # Undrawn folds keep away from strokes, which bring their own.
     room = 1 - (30 * cv2.blur(np.float32(lines[:, here]), (45, 55))).clip(0, 0.8)
@@ -104,7 +107,7 @@ def figure_light(
         return cv2.copyMakeBorder(part, 0, 0, *sides, cv2.BORDER_CONSTANT)
 
     folded = banks(creased, edges, ~skin & (regions != Region.HAIR) & ~hemmed[:, here])
-    parts = light, room, folded, edge_kinds(regions), fingers(regions, drawn, 2) + toes(regions, 2)
+    parts = light, room, folded, edge_kinds(regions), digits, bones
     return Light(*map(framed, parts))
 
 

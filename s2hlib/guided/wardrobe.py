@@ -17,16 +17,13 @@ from s2hlib.fabric import Fabric, colour, from_colour
 from s2hlib.guided import bags, shoes
 from s2hlib.guided.motifs import Motif
 from s2hlib.guided.textures import straw
+from s2hlib.guided.tones import skin_tone
 from s2hlib.labels import GARMENTS, SKIN, Region, name_of, region_named
 from s2hlib.reference import Reference
 
 log = logging.getLogger("s2hlib")
 CLOTH = (*GARMENTS, Region.SCARF)
 SMOOTH_SKIN = 0.4  # the contrast cue of a bare limb
-# How far a limb's logarithms stray from the face's, in hue and level, if it wears nothing.
-UNCOVERED = (0.25, 0.5)
-# In photos, the sky lights these less than it does a face and forearms.
-SHADED = {Region.LEG: 0.89, Region.TORSO_SKIN: 0.91}
 SHIRTS = ((226, 223, 216), (44, 42, 46))  # under a dark jacket, and under a pale one
 FELTS = ((140, 134, 128), (40, 46, 66))  # a hat on dark hair, and on fair hair
 LIKE_HAIR = 20  # in Lab
@@ -68,7 +65,7 @@ def look_from(source: Reference | Fabric, region: Region) -> Look:
         painted = region in (*SKIN, Region.HAIR, Region.GLASSES)
         return replace(_coloured(source.colour), fabric=None if painted else source)
     if region in SKIN:
-        return Look(_skin(source, region))
+        return _skin(source, region)
     if region == Region.SHOE and source.has(region):
         return Look(source.cues[region], shoe=_shoe_of(source))
     if region == Region.HAT and not source.has(region):
@@ -83,7 +80,7 @@ def look_from(source: Reference | Fabric, region: Region) -> Look:
 
 @lru_cache(1)
 def _shoe_of(person: Reference) -> shoes.Shoe:
-    skin = Look(_skin(person, Region.ARM)).colour
+    skin = skin_tone(person, Region.ARM)
     return shoes.cut_out(person.photo, person.regions == Region.SHOE, skin)
 
 
@@ -111,17 +108,9 @@ def _leather(region: Region, regions: np.ndarray, looks: Mapping[Region, Look]) 
     return min(map(_coloured, LEATHERS), key=lost)
 
 
-def _skin(person: Reference, region: Region) -> np.ndarray:
-    """One tone for the body. A photo's neck is mostly shadow, and limbs may be in tights."""
-    if region == Region.FACE:
-        return person.cues[region]
-    parts = person.colours[[Region.FACE, Region.ARM, Region.LEG]] + 1
-    face, gaps = parts[0], np.log((parts + 0.1) / (parts[0] + 0.1))
-    bare = (np.ptp(gaps, axis=1) < UNCOVERED[0]) & (np.abs(gaps.mean(1)) < UNCOVERED[1])
-    tone = np.average(parts, 0, bare * [1, 1.3, 1.3])
-    if region == Region.TORSO_SKIN:
-        tone = (face + tone) / 2
-    return np.append(SHADED.get(region, 0.97) * tone - 1, SMOOTH_SKIN)
+def _skin(person: Reference, region: Region) -> Look:
+    contrast = person.cues[region, 3] if region == Region.FACE else SMOOTH_SKIN
+    return Look(np.append(skin_tone(person, region) / 127.5 - 1, contrast))
 
 
 def _shirt(regions: np.ndarray, sources: Mapping[Region, Reference | Fabric]) -> Fabric | None:
