@@ -13,7 +13,7 @@ from s2hlib.labels import Region
 BLUSH = (0.84, 1.06, 1.17)  # red light travels furthest under skin, so its shadows are warm
 SHINE = (-0.14, 0.02, 0.16)  # a highlight has the colour of the sky
 RUDDY = (0.03, -0.075, -0.055)
-FILL = 0.3  # the share of a leg's broad light that goes. With all of it, it looks airbrushed
+FILL = 0.3  # the share of broad light that legs and necks lose, or they look airbrushed
 # By the skin's level, how much is added to its highlights: they show most on dark skin.
 LUSTRE = ((70, 150), (0.35, 0.0))
 
@@ -38,10 +38,10 @@ def toned(
             continue
         tone = looks[skin].colour
         broad = blurred_within(levels, part, 3)[part] - np.median(levels[part])
-        lustre, fill = np.interp(tone.mean(), *LUSTRE), FILL * (skin == Region.LEG)
+        lustre, fill = np.interp(tone.mean(), *LUSTRE), FILL * (skin != Region.ARM)
         logs[part] += (lustre * (broad > 0) - fill) * broad
         picture[part] *= np.exp(np.outer(broad.clip(0, 0.3), SHINE))
-        if bones is not None:
+        if bones is not None and skin != Region.TORSO_SKIN:
             picture[part] *= np.exp(np.outer(bones[:, here][part], RUDDY))
         lit = np.median(picture[part] * np.exp(np.outer(logs[part], BLUSH)), 0)
         gains[part] = *(tone + 1) / (lit + 1), 1

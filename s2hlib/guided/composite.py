@@ -66,6 +66,8 @@ def composite(
     # The renderer leaves a face's rim in its flat colour, which would show as a pale ring.
     jaw = np.isin(regions, FEATURES) & (~fitted.known if fitted else False)
 
+    hands = cv2.dilate(np.float32(regions == Region.ARM), np.ones((5, 5)))
+
     def layer(part: tuple[Region, np.ndarray]) -> tuple[Box, np.ndarray, np.ndarray]:
         region, mask = part
         own = seed + region
@@ -79,7 +81,7 @@ def composite(
             fine = SOFT * finished(light.kinds, mask, alpha, box, own)
             digits = box._replace(zoom=box.zoom / 2).enlarged(light.fingers)
             fine += digits
-            through = gaps(digits, alpha, box.zoom)
+            through = gaps(digits, alpha, box.zoom) * box.enlarged(hands)
             solid = (1.01 - through) / (1.01 + through / BEHIND)
             parted[box.here] += through * box.enlarged(_before_paper(regions, mask))
         else:

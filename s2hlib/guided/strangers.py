@@ -7,6 +7,7 @@ import numpy as np
 import torch
 
 from s2hlib.guided.face import pose_of
+from s2hlib.guided.tones import skin_tone
 from s2hlib.labels import SKIN, Region
 from s2hlib.latent import on_white
 from s2hlib.reference import Reference
@@ -47,7 +48,7 @@ def stranger(generator: Generator, seed: int, kin: Reference | None = None) -> R
     head = Reference(on_white(people)[best], maps[best] * inside)
     skin, hair = np.array(COLOURINGS[seed % len(COLOURINGS)]) / 127.5
     if kin is not None and kin.shows(Region.ARM):
-        skin = kin.colours[Region.ARM] + 1
+        skin = skin_tone(kin, Region.TORSO_SKIN) / 127.5
     tints = np.ones((len(Region), 3), np.float32)
     tints[list(SKIN)] = skin / (head.cues[Region.FACE, :3] + 1)
     tints[Region.HAIR] = hair / (head.cues[Region.HAIR, :3] + 1)

@@ -4,24 +4,21 @@ A face is often in the shade of a hat or of hair, and a limb may be in a glove o
 Colours are RGB in [0, 255].
 """
 
-from functools import lru_cache
-
 import numpy as np
 
 from s2hlib.labels import Region
 from s2hlib.reference import Reference
 
 # The logarithm of each part's usual level in CCP, over the face's, and its say in the tone.
-LEVELS = {Region.FACE: 0.0, Region.ARM: 0.12, Region.LEG: 0.02, Region.TORSO_SKIN: 0.0}
+LEVELS = {Region.FACE: 0.0, Region.ARM: 0.08, Region.LEG: 0.02, Region.TORSO_SKIN: 0.0}
 SAYS = {Region.FACE: 0.5, Region.ARM: 1.3, Region.LEG: 1.3}
 # How far a bare limb's logarithms stray from the face's: in level, and at each level in hue.
 UNCOVERED = ((-0.5, 0, 0.9), (0.25, 0.25, 0.4))
-SHADE = 0.06  # a face that is darker than the body's tone by more than this is in the shade
+SHADE = 0.1  # a face that is darker than the body's tone by more than this is in the shade
 LIFT = 0.75  # and is lifted by this share. With all of it, it would look bleached
 DARKEST = 13  # is added before any logarithm, since the hue of black is noise
 
 
-@lru_cache(1)
 def _tone(person: Reference) -> np.ndarray:
     """The colour (3,) that a face would have in the light of the person's bare parts."""
     logs = np.log(127.5 * (person.colours[list(SAYS)] + 1) + DARKEST)
