@@ -122,3 +122,9 @@ def figure_columns(labels: np.ndarray, margin: int = 0) -> slice:
     """The columns that hold a map's figure, in sixteens. Half of a frame is usually empty."""
     left, _, width, _ = cv2.boundingRect((labels > 0).view(np.uint8))
     return slice(max(left - margin, 0) // 16 * 16, (left + width + margin + 15) // 16 * 16)
+
+
+def used_width(labels: np.ndarray, margin: int) -> float:
+    """The share of a map's width, around its middle, that holds its figure and a margin."""
+    left, _, width, _ = cv2.boundingRect((labels > 0).view(np.uint8))
+    return 1 - 2 * max(min(left, labels.shape[1] - left - width) - margin, 0) / labels.shape[1]

@@ -15,7 +15,7 @@ from s2hlib.cells import snap
 from s2hlib.device import device_of, one_hot
 from s2hlib.drawing import SIZE, Drawing, find_figure
 from s2hlib.errors import InputError
-from s2hlib.frame import Frame, figure_columns
+from s2hlib.frame import Frame, figure_columns, used_width
 from s2hlib.ink import on_light
 from s2hlib.labels import GARMENTS, STROKE_OF, Region, Stroke
 from s2hlib.maps import (
@@ -69,8 +69,7 @@ def read_layout(network: UNet, source: images.Source, reader: Reader | None = No
 
 def _drawn(network: UNet, picture: np.ndarray, name: str, reader: Reader | None = None) -> Layout:
     drawing = find_figure(picture, name)
-    plain = np.mean(drawing.strokes[drawing.strokes > 0] == Stroke.PLAIN) > 0.5
-    opinion = reader(drawing.shades) if reader and plain else None
+    opinion = reader(drawing.shades) if reader and _is_plain(drawing.strokes) else None
     regions = lay_out(network, drawing.strokes, opinion)
     if np.count_nonzero(regions) < 0.01 * regions.size:
         raise InputError(f"{name}: no figure in the sketch; draw the outline of a whole person")
@@ -95,15 +94,26 @@ def stroke_channels(strokes: Tensor) -> Tensor:
     return torch.cat([1 - channels[:, :1], channels[:, 1:]], 1)
 
 
+def _is_plain(strokes: np.ndarray) -> bool:
+    return np.count_nonzero(strokes == Stroke.PLAIN) > 0.5 * np.count_nonzero(strokes)
+
+
 @torch.no_grad()
+def believed(network: UNet, strokes: np.ndarray) -> Tensor:
+    """The network's probabilities (18, 256, 128). Plain strokes get a second look, in a mirror."""
+    channels = stroke_channels(torch.as_tensor(strokes, device=device_of(network))[None])
+    if not _is_plain(strokes):
+        return network(channels, used=used_width(strokes, MARGIN))[0].contiguous().softmax(0)
+    logits, mirrored = network(torch.cat([channels, channels.flip(3)]))
+    return ((logits + mirrored.flip(2)) / 2).contiguous().softmax(0)
+
+
 def lay_out(network: UNet, strokes: np.ndarray, opinion: Tensor | None = None) -> np.ndarray:
     """A region map (512, 256) with the network's labels and the strokes' own borders.
 
     Where the strokes are plain, the reader's `opinion` has a say too.
     """
-    channels = stroke_channels(torch.as_tensor(strokes, device=device_of(network))[None])
-    logits, mirrored = network(torch.cat([channels, channels.flip(3)]))
-    belief = ((logits + mirrored.flip(2)) / 2).contiguous().softmax(0)
+    belief = believed(network, strokes)
     if opinion is not None:
         belief = with_opinion(belief, opinion, strokes)
     whole, here = np.zeros_like(strokes), figure_columns(strokes, MARGIN)

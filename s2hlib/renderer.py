@@ -10,7 +10,7 @@ from torch import Tensor
 
 from s2hlib.device import constant
 from s2hlib.labels import Region
-from s2hlib.nets.blocks import scale_to, stacked
+from s2hlib.nets.blocks import scale_to
 from s2hlib.nets.unet import UNet, UNetConfig
 from s2hlib.statistics import paint
 
@@ -27,12 +27,14 @@ def render(
     face: Tensor,
     known: Tensor,
     light: Tensor | None = None,
+    used: float = 1.0,
 ) -> Tensor:
     """Paint people (B, 3, H, W) in [-1, 1], under a `light` (B, 2), or else in the `STUDIO`.
 
     `masks` (B, 18, H, W) are the regions, and `cues` (B, 18, 4) their colour and contrast.
     `lines` (B, 1, H, W) marks creases. The pixels of `face` (B, 3, H, W) are given wherever
     `known` (B, 1, H, W) is 1, and the network paints the rest of the head to match.
+    For `used`, see `UNet`.
     """
     flat = paint(cues, masks).float()
     colour = torch.lerp(flat[:, :3], face, known)
@@ -41,7 +43,7 @@ def render(
     hints = [masks, colour, flat[:, 3:], lines, known, lit]
     if (zoom := network.config.height / masks.shape[2]) != 1:
         hints = [F.interpolate(hint, scale_factor=zoom, mode="bilinear") for hint in hints]
-    return colour + scale_to(network(stacked(*hints)), colour.shape[2:])
+    return colour + scale_to(network(*hints, used=used), colour.shape[2:])
 
 
 def lighting(pictures: Tensor, masks: Tensor, cues: Tensor) -> Tensor:

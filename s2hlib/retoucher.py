@@ -50,5 +50,5 @@ def retouch(network: UNet, known: Tensor, generator: torch.Generator | None = No
         )
         for n in (2, 8)
     ]
-    change = network(stacked(known, torch.cat(noise, 1).to(known.device)))
+    change = network(known, torch.cat(noise, 1).to(known.device))
     return torch.exp(torch.tanh(0.5 * change))

@@ -145,7 +145,9 @@ def _limbs(skin: np.ndarray) -> list[np.ndarray]:
 
 def _before_paper(regions: np.ndarray, limb: np.ndarray) -> np.ndarray:
     """How surely (H, W) there is nothing behind the rim of a limb, by what lies beside it."""
-    paper, worn = (cv2.blur(np.float32(each), (11, 11)) for each in (regions == 0, (regions > 0) & ~limb))
+    paper, worn = (
+        cv2.blur(np.float32(each), (11, 11)) for each in (regions == 0, (regions > 0) & ~limb)
+    )
     return (0.5 + 3 * (paper - worn) / (paper + worn + 1e-3)).clip(0, 1)
 
 

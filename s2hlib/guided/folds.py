@@ -5,6 +5,8 @@ slanting creases. Both are noise that is much longer than it is wide. Lengths ar
 layout.
 """
 
+from functools import lru_cache
+
 import cv2
 import numpy as np
 
@@ -16,9 +18,8 @@ HANGING = (Region.DRESS, Region.SKIRT, Region.OUTER)
 
 def folds(regions: np.ndarray, seed: int) -> np.ndarray:
     """Brightness factors (H, W) for the garments of a region map."""
-    rng = np.random.default_rng(seed)
     rows = np.flatnonzero(regions.any(1))
-    y, x = np.mgrid[: regions.shape[0], : regions.shape[1]].astype(np.float32)
+    y, x = np.indices(regions.shape, np.float32)
     level = (y - int(rows[0])) / np.float32(len(rows))  # 0 at the crown, 1 at the soles
     cloth = np.isin(regions, GARMENTS)
     if not cloth.any():
@@ -27,14 +28,11 @@ def folds(regions: np.ndarray, seed: int) -> np.ndarray:
     broad = _ramp(cv2.GaussianBlur(cv2.dilate(depth, np.ones((9, 25))), (0, 0), 6), 18, 34)
     hanging = np.isin(regions, HANGING)
     loose = hanging * _ramp(level, 0.38, 0.6) * np.maximum(broad, 0.5)
-    bend = 5 * _noise(rng, x / 45, y / 45)  # no fold is quite straight
-
-    # Creases come in patches, slanting either way. The middle of a broad torso has few.
-    creases = np.zeros_like(y)
-    for slant in (-0.6, 0.5):
-        patch = _ramp(_noise(rng, x / 34, y / 34), -0.5, 1.0)
-        creases += patch * _crests(_noise(rng, (y + slant * x + bend) / 7, (x - slant * y) / 34))
-    creases *= (1 - 0.8 * broad * _ramp(depth, 6, 24)) * (1 - hanging * _ramp(level, 0.38, 0.5))
+    rng = np.random.default_rng([seed, 1])
+    bend, creases = _crumpled(seed, len(y), max(y.shape[1], len(y) // 2))[..., : y.shape[1]]
+    # The middle of a broad torso has few creases.
+    creases = creases * (1 - 0.8 * broad * _ramp(depth, 6, 24))
+    creases *= 1 - hanging * _ramp(level, 0.38, 0.5)
     # Above the waist, long soft folds run in from the shoulders.
     inwards = np.tanh((x - x[cloth].mean()) / 25) * np.minimum(level - 0.45, 0) * 0.22 * len(rows)
     drape = _crests(_noise(rng, (x + inwards + bend) / 12, y / 70))
@@ -46,6 +44,17 @@ def folds(regions: np.ndarray, seed: int) -> np.ndarray:
     raised = height - cv2.GaussianBlur(height, (0, 0), 5)
     light = cv2.GaussianBlur(0.34 * np.tanh(1.6 * facing + 0.5 * raised), (0, 0), 1)
     return np.exp(cloth * light)  # soft, so that no undrawn fold shows as a line
+
+
+@lru_cache(1)  # they are the same for any drawing
+def _crumpled(seed: int, height: int, width: int) -> np.ndarray:
+    """How far folds bend, and creases in patches that slant either way: (2, H, W)."""
+    rng, (y, x) = np.random.default_rng(seed), np.indices((height, width), np.float32)
+    bend, creases = 5 * _noise(rng, x / 45, y / 45), np.zeros_like(y)
+    for slant in (-0.6, 0.5):
+        patch = _ramp(_noise(rng, x / 34, y / 34), -0.5, 1.0)
+        creases += patch * _crests(_noise(rng, (y + slant * x + bend) / 7, (x - slant * y) / 34))
+    return np.stack([bend, creases])
 
 
 def _noise(rng: np.random.Generator, u: np.ndarray, v: np.ndarray) -> np.ndarray:

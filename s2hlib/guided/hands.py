@@ -32,33 +32,41 @@ def fingers(regions: np.ndarray, lines: np.ndarray, zoom: int = 1) -> np.ndarray
 
     They come at `zoom` times the size of the layout (H, W), in which a finger is 4 pixels wide.
     """
-    whole = np.zeros(np.multiply(regions.shape, zoom), np.float32)
+    whole = np.zeros(np.add(regions.shape, 2) * zoom, np.float32)
     arms, _ = ndimage.label(regions == Region.ARM)
     middle = float(np.average(np.arange(regions.shape[1]), weights=(regions > 0).sum(0) + 1e-9))
 
-    def finer(values: np.ndarray) -> np.ndarray:
-        return values.repeat(zoom, 0).repeat(zoom, 1)
-
     for index, span in enumerate(ndimage.find_objects(arms), 1):
-        arm = arms[span] == index
-        light = whole[tuple(slice(zoom * side.start, zoom * side.stop) for side in span)]
-        if _clasped(arm, middle - span[1].start) and lines[span][arm].sum() <= FINGER:
-            light[finer(arm)] = _pair(np.argwhere(finer(arm)) / zoom)
-            continue
-        way = -1 if raised(arms == index, regions, span[0].start) else 1
-        left = steps_from_top(arm[::way])[::way]
-        left = left.max() - left  # how far each pixel is from the fingertips
-        tips, palm = arm & (left < FINGER), arm & (left >= FINGER // 2) & (left < 2 * FINGER)
-        if lines[span][tips].sum() > FINGER:
-            ink = finer(lines[span] & tips).astype(np.float32)
-            light -= 0.5 * cv2.GaussianBlur(ink, (0, 0), 0.5 * zoom) * finer(tips)
-        elif palm.any():
-            heading = np.argwhere(tips).mean(0) - np.argwhere(palm).mean(0)
-            points = np.argwhere(hand := finer(arm & (left < HAND + 4))) / zoom
-            inwards = way * (middle - span[1].start - points[:, 1].mean())
-            light[hand] = _loose(points, heading, 1 if inwards > 0 else -1)
-    # The final outline may stray a pixel beyond the layout's, and would show a bright fringe.
-    return np.where(finer(arms > 0), whole, blurred_within(whole, finer(arms > 0), zoom + 1))
+        arm, way = arms[span] == index, -1 if raised(arms == index, regions, span[0].start) else 1
+        light = np.pad(_hand(arm, lines[span], way, middle - span[1].start, zoom), zoom)
+        # The final outline may stray a pixel beyond the layout's, and would show a bright fringe.
+        own = np.pad(_finer(arm, zoom), zoom)
+        here = tuple(slice(zoom * side.start, zoom * (side.stop + 2)) for side in span)
+        whole[here] += np.where(own, light, blurred_within(light, own, zoom + 1))
+    return whole[zoom:-zoom, zoom:-zoom]
+
+
+def _hand(arm: np.ndarray, lines: np.ndarray, way: int, middle: float, zoom: int) -> np.ndarray:
+    """The light on one `arm` (H, W), whose `way` is 1 if it hangs and -1 if it is raised."""
+    light = np.zeros(np.multiply(arm.shape, zoom), np.float32)
+    if _clasped(arm, middle) and lines[arm].sum() <= FINGER:
+        light[_finer(arm, zoom)] = _pair(np.argwhere(_finer(arm, zoom)) / zoom)
+        return light
+    left = steps_from_top(arm[::way])[::way]
+    left = left.max() - left  # how far each pixel is from the fingertips
+    tips, palm = arm & (left < FINGER), arm & (left >= FINGER // 2) & (left < 2 * FINGER)
+    if lines[tips].sum() > FINGER:
+        ink = _finer(lines & tips, zoom).astype(np.float32)
+        light -= 0.5 * cv2.GaussianBlur(ink, (0, 0), 0.5 * zoom) * _finer(tips, zoom)
+    elif palm.any():
+        heading = np.argwhere(tips).mean(0) - np.argwhere(palm).mean(0)
+        points = np.argwhere(hand := _finer(arm & (left < HAND + 4), zoom)) / zoom
+        light[hand] = _loose(points, heading, 1 if way * (middle - points[:, 1].mean()) > 0 else -1)
+    return light
+
+
+def _finer(values: np.ndarray, zoom: int) -> np.ndarray:
+    return values.repeat(zoom, 0).repeat(zoom, 1)
 
 
 def gaps(light: np.ndarray, cover: np.ndarray, zoom: float) -> np.ndarray:
@@ -130,9 +138,9 @@ def _distances(places: np.ndarray, joints: np.ndarray) -> np.ndarray:
 def steps_from_top(mask: np.ndarray) -> np.ndarray:
     """How many steps within a connected mask each of its pixels is from the first row."""
     inside, square = mask.astype(np.uint8), np.ones((3, 3), np.uint8)
-    reached, steps = np.zeros_like(inside), np.zeros(mask.shape, np.int16)
-    reached[0] = inside[0]
-    while cv2.countNonZero(waiting := inside - reached):
-        steps += waiting
+    reached, since = np.zeros_like(inside), np.zeros(mask.shape, np.float32)
+    reached[0], whole = inside[0], cv2.countNonZero(inside)
+    while cv2.countNonZero(reached) < whole:
+        cv2.accumulate(reached, since)
         reached = cv2.dilate(reached, square) & inside
-    return steps
+    return (since.max() - since).astype(np.int16) * inside

@@ -10,7 +10,7 @@ from torch import Tensor
 from s2hlib import renderer, retoucher
 from s2hlib.device import constant, device_of, one_hot, to_tensor
 from s2hlib.drawing import thin
-from s2hlib.frame import figure_columns
+from s2hlib.frame import figure_columns, used_width
 from s2hlib.guided.exposure import blurred_within, thrice
 from s2hlib.guided.face import FEATURES
 from s2hlib.guided.head import Fitted
@@ -47,9 +47,8 @@ def smooth_figure(
         for array in (regions, _cues(looks), np.float32(known[None]))
     )
     face, lamp = to_tensor(photo, device), constant(DAYLIGHT, device)
-    return renderer.render(
-        network, one_hot(labels, len(Region)), cues, 0 * given, face, given, lamp
-    )
+    masks, used = one_hot(labels, len(Region)), used_width(regions, 4)
+    return renderer.render(network, masks, cues, 0 * given, face, given, lamp, used)
 
 
 @torch.no_grad()

@@ -23,8 +23,14 @@ class Shoe(NamedTuple):
     pixels: np.ndarray  # float (H, W, 3)
     outline: np.ndarray  # bool (H, W)
     tone: np.ndarray  # (3,): its usual colour
-    sandal: bool  # whether that is the foot's
+    darkest: np.ndarray  # and that of its sole and its straps
+    sandal: bool  # whether its usual colour is the foot's
     frame: int  # the height of the photo that it was cut from
+
+    @property
+    def leather(self) -> np.ndarray:
+        """The colour (3,) of what it is made of."""
+        return self.darkest if self.sandal else self.tone
 
 
 def shod(shoe: Shoe, cover: np.ndarray, zoom: float) -> np.ndarray:
@@ -32,20 +38,17 @@ def shod(shoe: Shoe, cover: np.ndarray, zoom: float) -> np.ndarray:
 
     One that fits neither foot would look smeared, so it lends only its leather, as to a strap.
     """
-    pixels = shoe.pixels[shoe.outline]
-    darkest = pixels[np.argsort(pixels.sum(1))[: len(pixels) // 6 + 1]].mean(0)
-    leather = darkest if shoe.sandal else shoe.tone
-    result = np.full((*cover.shape, 3), leather, np.float32)
+    result = np.full((*cover.shape, 3), shoe.leather, np.float32)
     parts, feet = _feet(cover, zoom, 2 * STRAP if shoe.sandal else STRAP)
     fits = [_fitted(shoe, foot, zoom) for _, foot in feet]
     detail = np.interp(min((strain for _, strain in fits), default=0), STRAIN, (1, 0))
     for (span, foot), (worn, _) in zip(feet, fits, strict=True):
-        result[span][foot] += detail * (worn[foot] - leather)
+        result[span][foot] += detail * (worn[foot] - shoe.leather)
     touching = (np.diff(parts, axis=1, prepend=0) != 0) & (np.roll(parts, 1, 1) * parts > 0)
     shadow = 4 * zoom * cv2.GaussianBlur(np.float32(touching), (0, 0), 1.5 * zoom)
     reach = round(TRIM * zoom)
     edged = cover - np.minimum(np.roll(cover, reach, 0), np.roll(cover, -reach, 0))
-    result += 0.8 * edged.clip(0)[..., None] * (darkest - result)
+    result += 0.8 * edged.clip(0)[..., None] * (shoe.darkest - result)
     return result * np.exp(-shadow)[..., None]
 
 
@@ -94,7 +97,9 @@ def cut_out(photo: np.ndarray, source: np.ndarray, skin: np.ndarray) -> Shoe:
     away, nearest = ndimage.distance_transform_edt(rim, return_indices=True)
     kept = np.exp(-away / (0.4 * depth.max()))[..., None]  # or the paint would run in streaks
     pixels = (tone + kept * (picture[*nearest] - tone)).astype(np.float32)
-    return Shoe(pixels, outline, tone, bool(sandal), frame)
+    own = pixels[outline]
+    darkest = own[np.argsort(own.sum(1))[: len(own) // 6 + 1]].mean(0)
+    return Shoe(pixels, outline, tone, darkest, bool(sandal), frame)
 
 
 def _gaps(picture: np.ndarray, rim: np.ndarray, colour: np.ndarray) -> np.ndarray:

@@ -16,9 +16,11 @@ RADII = (0.16, 0.1, 0.09, 0.085, 0.08)
 
 def toes(regions: np.ndarray, zoom: int = 1) -> np.ndarray:
     """Logarithms of brightness, at `zoom` times the size of a layout (H, W)."""
-    whole, rows = np.zeros(np.multiply(regions.shape, zoom), np.float32), np.nonzero(regions)[0]
-    legs, _ = ndimage.label(regions == Region.LEG)
-    middle = np.nonzero(np.isin(regions, (Region.LEG, Region.SHOE)))[1]
+    whole, (legs, _) = (
+        np.zeros(np.multiply(regions.shape, zoom), np.float32),
+        ndimage.label(regions == Region.LEG),
+    )
+    rows, below_hem = np.flatnonzero(regions.any(1)), (legs > 0) | (regions == Region.SHOE)
     for index, (down, _) in enumerate(ndimage.find_objects(legs), 1):
         end = slice(max(down.start, down.stop - 2 * TOE), down.stop)
         columns = np.flatnonzero((legs[end] == index).any(0))
@@ -26,7 +28,7 @@ def toes(regions: np.ndarray, zoom: int = 1) -> np.ndarray:
         low = down.stop > rows[-1] - GROUND * np.ptp(rows)
         if low and WIDTHS[0] < len(columns) < WIDTHS[1] and not below.any():
             foot = (legs[end] == index).repeat(zoom, 0).repeat(zoom, 1)
-            inner = 1 if columns.mean() < middle.mean() else -1
+            inner = 1 if columns.mean() < np.nonzero(below_hem)[1].mean() else -1
             whole[zoom * end.start : zoom * end.stop][foot] = _light(foot, zoom, inner)
     return whole
 

@@ -31,8 +31,13 @@ def stacked(*maps: Tensor) -> Tensor:
     return torch.cat([each.permute(0, 2, 3, 1) for each in maps], 3).permute(0, 3, 1, 2)
 
 
-def with_coordinates(x: Tensor) -> Tensor:
-    """Append each pixel's row and column, in [-1, 1]: shoes are at the bottom of the frame."""
+def coordinates(x: Tensor) -> Tensor:
+    """Each pixel's row and column (B, 2, H, W), in [-1, 1]: shoes are low in the frame."""
     rows, columns = (torch.linspace(-1, 1, side, device=x.device) for side in x.shape[2:])
-    grid = torch.stack(torch.meshgrid(rows, columns, indexing="ij")).expand(len(x), -1, -1, -1)
-    return stacked(x, grid.to(x.dtype))
+    grid = torch.stack(torch.meshgrid(rows, columns, indexing="ij"))
+    return grid.to(x.dtype).expand(len(x), -1, -1, -1)
+
+
+def with_coordinates(x: Tensor) -> Tensor:
+    """Maps (B, C, H, W), and their `coordinates` as two more channels."""
+    return stacked(x, coordinates(x))

@@ -6,7 +6,7 @@ from itertools import pairwise
 import torch.nn.functional as F
 from torch import Tensor, nn
 
-from s2hlib.nets.blocks import Residual, conv, with_coordinates
+from s2hlib.nets.blocks import Residual, conv, coordinates, stacked
 from s2hlib.weights import Model
 
 
@@ -42,12 +42,20 @@ class UNet(Model):
         for weights in self.last.parameters():  # an untrained network draws no checkerboard
             nn.init.zeros_(weights)
 
-    def forward(self, x: Tensor) -> Tensor:
-        """(B, inputs, H, W) to (B, outputs, H, W). The sides must halve evenly at every level."""
-        x, skips = self.first(with_coordinates(x)), []
+    def forward(self, *maps: Tensor, used: float = 1.0) -> Tensor:
+        """Maps (B, C, H, W), with `inputs` channels in all, to (B, outputs, H, W).
+
+        The sides must halve evenly at every level. If only a share of the width around the middle
+        is `used`, the rest takes no time.
+        """
+        step = 2 ** len(self.down)
+        idle = int((1 - used) * maps[0].shape[3] / 2) // step * step
+        x = stacked(*(each[..., idle : -idle or None] for each in (*maps, coordinates(maps[0]))))
+        x, skips = self.first(x), []
         for down in self.down:
             skips.append(x)
             x = down(x)
         for narrow, up in zip(self.narrow, self.up, strict=True):
             x = up(F.interpolate(narrow(x), scale_factor=2).to(x.dtype) + skips.pop())
-        return F.pixel_shuffle(self.last(x), 2).float()
+        x = F.pixel_shuffle(self.last(x), 2).float()
+        return F.pad(x, (idle, idle, 0, 0), "replicate") if idle else x
