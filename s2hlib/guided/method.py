@@ -52,22 +52,16 @@ class GuidedMethod:
         seed: int,
     ) -> np.ndarray:
         """The person in the layout's frame, uint8 (*size, 3)."""
-        owner, fitted = self.fitted_face(layout, reference, seed, wear)
-        regions = sharpened(fitted.regions if fitted else layout.regions)
-
-        sources: dict[Region, Reference | Fabric] = {}
-        for region in Region:
-            dye = DYES[(seed + region) % 5 if region in wardrobe.CLOTH else -1]
-            sources[region] = reference or fabric.from_colour(dye)
-        sources |= dict.fromkeys((*SKIN, Region.GLASSES), owner)
-        sources |= dict.fromkeys((Region.HAIR, Region.HAT), reference or owner)
-        looks = wardrobe.dress(regions, {**sources, **wear}, scale)
-
+        layout = replace(layout, regions=sharpened(layout.regions))
         with ThreadPoolExecutor(1) as beside:  # small networks leave a core idle half of the time
-            marks = beside.submit(read_marks, regions, layout.lines)
-            smooth = smooth_figure(self.renderer, regions, looks, fitted)
+            marks = beside.submit(read_marks, layout.regions, layout.lines)
+            owner, fitted = self.fitted_face(layout, reference, seed, wear)
+            regions = fitted.regions if fitted else layout.regions
+            looks = wardrobe.dress(regions, {**_sources(reference, owner, seed), **wear}, scale)
             hemmed, (lines, shadows, buttons, motifs) = hems(regions, looks), marks.result()
+            lines &= (regions > 0) & ~np.isin(regions, face.FEATURES)
             light = beside.submit(figure_light, regions, lines, shadows, hemmed, looks, seed)
+            smooth = smooth_figure(self.renderer, regions, looks, fitted)
             painted = retouched(self.retoucher, smooth, regions, lines, hemmed, looks, seed)
         looks |= {region: replace(looks[region], motif=motif) for region, motif in motifs.items()}
         return composite(painted, light.result(), regions, looks, fitted, buttons, size, seed)
@@ -93,3 +87,15 @@ class GuidedMethod:
             reference = stranger(self.head_generator, seed, reference)
             piece = face.face_of(reference)
         return reference, head.fit(piece, layout.regions, hair is reference) if piece else None
+
+
+def _sources(
+    reference: Reference | None, owner: Reference, seed: int
+) -> dict[Region, Reference | Fabric]:
+    """Where each region's look comes from, unless `wear` says. The face and skin are `owner`'s."""
+    sources: dict[Region, Reference | Fabric] = {}
+    for region in Region:
+        dye = DYES[(seed + region) % 5 if region in wardrobe.CLOTH else -1]
+        sources[region] = reference or fabric.from_colour(dye)
+    sources |= dict.fromkeys((*SKIN, Region.GLASSES), owner)
+    return sources | dict.fromkeys((Region.HAIR, Region.HAT), reference or owner)
