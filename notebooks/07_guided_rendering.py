@@ -56,6 +56,7 @@ from s2hlib.guided import (
     shoes,
     skin,
     toes,
+    tones,
 )
 from s2hlib.guided.curves import inked, trace
 from s2hlib.guided.dents import dents
@@ -68,10 +69,11 @@ from s2hlib.guided.proportions import WIDEST_FACE, plausible
 from s2hlib.guided.textures import Box
 from s2hlib.guided.wardrobe import look_from
 from s2hlib.labels import REGION_COLOURS, SKIN, STAND_INS, STROKE_COLOURS, Region, Stroke, name_of
-from s2hlib.layout import Layout, lay_out, with_soles
+from s2hlib.layout import Layout, believed, lay_out, with_soles
 from s2hlib.losses import edge_loss
 from s2hlib.nets.unet import UNet
 from s2hlib.obedience import obeyed
+from s2hlib.reference import Reference
 from s2hlib.samples import DRAWINGS, SWATCHES
 from s2hlib.statistics import paint
 from s2hlib.training import Phase, adam, fit
@@ -156,7 +158,7 @@ source(GuidedMethod.paint)
 # its outline, and a guess that is three pixels off.
 
 # %%
-source(lay_out)
+source(believed, lay_out)
 pencil = read_drawing(DRAWINGS["pencil-dress"]).strokes
 show([STROKE_COLOURS[pencil], REGION_COLOURS[lay_out(model.layout_network, pencil)]])
 
@@ -726,7 +728,30 @@ marks = np.where(bare, 0.7 * np.exp(2 * skin.anatomy(bare, bare < 0)), 1)
 show([np.uint8(255 * marks[rows, 70:186].clip(0, 1)) for rows in (np.s_[60:150], np.s_[320:410])])
 
 # %% [markdown]
-# All this light moves the skin's colour, and skin is where people notice. So last of all we measure
+# What colour should that skin be? The face is the obvious place to look, and the worst: in a street
+# photo it is often under a hat or a fringe. So each bare part $p$ has a say $w_p$ in one tone $t$:
+#
+# $$\log t = \frac{\sum_p w_p \, (\log c_p - \ell_p)}{\sum_p w_p},$$
+#
+# where $c_p$ is its median colour, and $\ell_p$ how much brighter than the face it usually is.
+# Shade lowers all three logarithms alike. A glove does not, and so gets no say. A face that is
+# darker than $t$ is lifted most of the way towards it. Below, the first face is in shade, and the
+# second person wears white gloves and tights. Each is followed by the colours that we would paint.
+
+# %%
+source(tones.body_tone, tones.unshaded)
+row = []
+for lit_face, limbs in (((110, 85, 72), (215, 170, 145)), ((215, 170, 145), (240, 240, 240))):
+    dyes = np.full((len(Region), 3), 90, np.uint8)
+    dyes[Region.BACKGROUND], dyes[list(SKIN)] = 255, lit_face
+    dyes[[Region.ARM, Region.LEG]] = limbs
+    person = Reference(dyes[bare], bare)
+    dyes[list(SKIN)] = [tones.skin_tone(person, part) for part in SKIN]
+    row += [person.photo, dyes[bare]]
+show(row)
+
+# %% [markdown]
+# All our light moves that colour again, and skin is where people notice. So last of all we measure
 # what came out, and multiply each channel $c$ of the arms, the legs and the torso by
 #
 # $$g_c = \frac{t_c}{\operatorname{median}\big(P_c\, e^{b_c L}\big)}.$$
@@ -749,16 +774,19 @@ print("the arms have their tone, within 2%:", np.allclose(np.median(arms, 0), to
 # joints, fit it to the mitten, and shade each finger as a tube: at a distance $d$ from its bones, a
 # finger of radius $r$ has the light $a - b\,(d / r)^{2.5}$. What no finger covers is the dark
 # palm. A finger is only four pixels of layout wide, so hands are shaded at twice that size.
+# Near the outline there is no palm, so there the dark is cut away, and the fingertips stand free.
 
 # %%
-source(hands.fingers)
+source(hands.fingers, hands.gaps)
 mitten = np.zeros((70, 60), np.uint8)
 rows, columns = np.indices(mitten.shape)
 mitten[(abs(columns - 22) < 7) & (rows < 40)] = Region.ARM
 mitten[np.hypot((rows - 44) / 21, (columns - 22) / 10.5) < 1] = Region.ARM
 mitten[:, 45:] = Region.TROUSERS
 light, finer = hands.fingers(mitten, mitten < 0, zoom=2), mitten.repeat(2, 0).repeat(2, 1)
-show([np.uint8(np.where(finer, 180 * np.exp(each), 255)) for each in (0, light)], height=140)
+flat, lit = (np.where(finer, 180 * np.exp(each), 255) for each in (0, light))
+parted = lit + hands.gaps(light, np.float32(finer > 0), zoom=2) * (255 - lit)
+show(map(np.uint8, (flat, lit, parted)), height=140)
 
 # %% [markdown]
 # The same tubes make toes. They are measured up from the foot's own outline, so they fit a round
@@ -772,8 +800,8 @@ feet = np.uint8(Region.LEG) * (np.hypot((rows - 50).clip(0), abs(columns - 35) -
 feet[40:45, 42:63] = Region.SHOE
 feet = with_soles(feet)
 light, finer = toes.toes(feet, zoom=3), feet.repeat(3, 0).repeat(3, 1)
-tones = np.select([finer == Region.LEG, finer == Region.SHOE], [180, 70], 255)
-show([np.uint8(tones * np.exp(each)) for each in (0, light)], height=210)
+greys = np.select([finer == Region.LEG, finer == Region.SHOE], [180, 70], 255)
+show([np.uint8(greys * np.exp(each)) for each in (0, light)], height=210)
 
 # %% [markdown]
 # ## The face

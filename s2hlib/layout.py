@@ -95,7 +95,7 @@ def stroke_channels(strokes: Tensor) -> Tensor:
 
 
 def _is_plain(strokes: np.ndarray) -> bool:
-    return np.count_nonzero(strokes == Stroke.PLAIN) > 0.5 * np.count_nonzero(strokes)
+    return bool(np.count_nonzero(strokes == Stroke.PLAIN) > 0.5 * np.count_nonzero(strokes))
 
 
 @torch.no_grad()

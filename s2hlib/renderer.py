@@ -27,6 +27,7 @@ def render(
     face: Tensor,
     known: Tensor,
     light: Tensor | None = None,
+    *,
     used: float = 1.0,
 ) -> Tensor:
     """Paint people (B, 3, H, W) in [-1, 1], under a `light` (B, 2), or else in the `STUDIO`.

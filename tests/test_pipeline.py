@@ -5,13 +5,16 @@ from itertools import combinations
 
 import numpy as np
 import pytest
+import torch
 from PIL import Image
 
 from s2hlib import InputError, images, metrics
 from s2hlib.data.mannequin import Figure, Outfit, Skirt, render
 from s2hlib.data.sample_drawings import SAMPLES, draw
-from s2hlib.frame import resize
+from s2hlib.drawing import read_drawing
+from s2hlib.frame import resize, used_width
 from s2hlib.labels import GARMENTS, STROKE_COLOURS, STROKE_OF, Region, Stroke
+from s2hlib.layout import MARGIN, stroke_channels
 from s2hlib.parsing import BODY
 from s2hlib.samples import DRAWINGS, REFERENCES, SWATCHES
 
@@ -140,3 +143,12 @@ def test_a_reference_without_a_person_is_refused(model, source):
 def test_bad_settings_are_refused(model, options):
     with pytest.raises(InputError, match=next(iter(options))):
         model.generate(DRAWINGS["dress"], **options)
+
+
+def test_a_network_that_skips_a_frames_empty_sides_sees_the_same_figure(model):
+    strokes = read_drawing(DRAWINGS["suit"]).strokes
+    channels, used = stroke_channels(torch.as_tensor(strokes)[None]), used_width(strokes, MARGIN)
+    with torch.no_grad():
+        whole, quick = (model.layout_network(channels, used=share) for share in (1, used))
+    assert not torch.equal(whole, quick)
+    assert (whole.argmax(1) != quick.argmax(1)).float().mean() < 0.003

@@ -28,8 +28,8 @@ class Silent(nn.Module):
         super().__init__()
         self.config, self.network = network.config, network
 
-    def forward(self, hints: Tensor) -> Tensor:
-        return torch.zeros_like(hints[:, :1])
+    def forward(self, *hints: Tensor, used: float = 1.0) -> Tensor:
+        return torch.zeros_like(hints[0][:, :1])
 
 
 class Dyed(Reference):

@@ -19,7 +19,7 @@ HANGING = (Region.DRESS, Region.SKIRT, Region.OUTER)
 def folds(regions: np.ndarray, seed: int) -> np.ndarray:
     """Brightness factors (H, W) for the garments of a region map."""
     rows = np.flatnonzero(regions.any(1))
-    y, x = np.indices(regions.shape, np.float32)
+    y, x = np.mgrid[: regions.shape[0], : regions.shape[1]].astype(np.float32)
     level = (y - int(rows[0])) / np.float32(len(rows))  # 0 at the crown, 1 at the soles
     cloth = np.isin(regions, GARMENTS)
     if not cloth.any():

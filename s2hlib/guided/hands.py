@@ -42,7 +42,7 @@ def fingers(regions: np.ndarray, lines: np.ndarray, zoom: int = 1) -> np.ndarray
         # The final outline may stray a pixel beyond the layout's, and would show a bright fringe.
         own = np.pad(_finer(arm, zoom), zoom)
         here = tuple(slice(zoom * side.start, zoom * (side.stop + 2)) for side in span)
-        whole[here] += np.where(own, light, blurred_within(light, own, zoom + 1))
+        whole[here] += np.where(own, light, blurred_within(light, own, (zoom + 1) | 1))
     return whole[zoom:-zoom, zoom:-zoom]
 
 

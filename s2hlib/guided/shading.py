@@ -48,7 +48,7 @@ def smooth_figure(
     )
     face, lamp = to_tensor(photo, device), constant(DAYLIGHT, device)
     masks, used = one_hot(labels, len(Region)), used_width(regions, 4)
-    return renderer.render(network, masks, cues, 0 * given, face, given, lamp, used)
+    return renderer.render(network, masks, cues, 0 * given, face, given, lamp, used=used)
 
 
 @torch.no_grad()

@@ -19,7 +19,7 @@ LIFT = 0.75  # and is lifted by this share. With all of it, it would look bleach
 DARKEST = 13  # is added before any logarithm, since the hue of black is noise
 
 
-def _tone(person: Reference) -> np.ndarray:
+def body_tone(person: Reference) -> np.ndarray:
     """The colour (3,) that a face would have in the light of the person's bare parts."""
     logs = np.log(127.5 * (person.colours[list(SAYS)] + 1) + DARKEST)
     gaps = logs - logs[0]
@@ -33,7 +33,7 @@ def skin_tone(person: Reference, part: Region) -> np.ndarray:
     """The colour (3,) for one of a person's bare parts. A photo's neck is mostly shadow."""
     if part == Region.FACE:
         return unshaded(127.5 * (person.cues[part, :3] + 1), person)
-    return np.minimum(_tone(person) * np.exp(LEVELS[part]), 255)
+    return np.minimum(body_tone(person) * np.exp(LEVELS[part]), 255)
 
 
 def unshaded(colours: np.ndarray, person: Reference) -> np.ndarray:
@@ -41,8 +41,8 @@ def unshaded(colours: np.ndarray, person: Reference) -> np.ndarray:
 
     The curve keeps black and white where they are.
     """
-    face, tone = 127.5 * (person.colours[Region.FACE] + 1), _tone(person)
+    face, tone = 127.5 * (person.colours[Region.FACE] + 1), body_tone(person)
     gap = np.log((tone + DARKEST) / (face + DARKEST)).mean()
-    lifted = face * np.exp(LIFT * max(gap - SHADE, 0))
+    lifted = (face + DARKEST) * np.exp(LIFT * max(gap - SHADE, 0)) - DARKEST
     before, after = np.log(1 - np.clip([face, lifted], 1, 254) / 255)
     return 255 * (1 - (1 - colours / 255) ** (after / before))

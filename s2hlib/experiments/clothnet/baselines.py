@@ -33,8 +33,8 @@ STEPS = 300
 class ContextEncoder(UNet):
     """The same layers with no skip connections: everything has to pass through an 8×4 map."""
 
-    def forward(self, x: Tensor) -> Tensor:
-        x = self.first(with_coordinates(x))
+    def forward(self, *maps: Tensor, used: float = 1.0) -> Tensor:
+        x = self.first(with_coordinates(*maps))
         for down in self.down:
             x = down(x)
         for narrow, up in zip(self.narrow, self.up, strict=True):
