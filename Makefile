@@ -1,13 +1,14 @@
 PYTHON ?= python3
 BIN := .venv/bin
 READY := .venv/installed
+TRAINING := tests/test_training.py tests/test_clothnet.py tests/test_baselines.py
 
 .PHONY: demo test lint unit library training chapters lab
 
 demo: $(READY)
 	$(BIN)/s2h demo -o out/demo.png
 
-test: library chapters training lint  # longest first, which keeps both jobs of `make -j2` busy
+test: lint library chapters training  # `library` takes about as long as the rest, for `make -j2`
 
 lint: $(READY)
 	$(BIN)/ruff check .
@@ -18,10 +19,10 @@ lint: $(READY)
 unit: library training
 
 library: $(READY)
-	$(BIN)/pytest -q --ignore tests/test_training.py
+	$(BIN)/pytest -q $(addprefix --ignore=,$(TRAINING))
 
 training: $(READY)
-	$(BIN)/pytest -q tests/test_training.py
+	$(BIN)/pytest -q $(TRAINING)
 
 chapters: $(READY)
 	$(BIN)/pytest -q --nbval --nbval-current-env notebooks

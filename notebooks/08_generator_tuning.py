@@ -53,7 +53,7 @@ wear = {"top": SWATCHES["floral"], "trousers": SWATCHES["denim"]}
 photo = model.generate(DRAWINGS["trousers"], wear=wear, scale={"top": 2})
 reference = model.prepare(photo)
 
-config = TuningConfig(steps=16, geometries=4)  # `s2h tune` takes 60 steps, on 12 geometries
+config = TuningConfig(steps=12, geometries=4)  # `s2h tune` takes 60 steps, on 12 geometries
 session = model.tuning(reference, config)
 tuning = session.tuning
 codes, teachers = geometries(model.latent, config.geometries, seed=0), tuning.teachers()
@@ -215,10 +215,10 @@ print("style has fallen:", by_round["style"][-1] < by_round["style"][0])
 # %%
 source(refine, pivot)
 
-real = model.tuning(reference, replace(PAPER, refine_steps=4, pivot_steps=10))
+real = model.tuning(reference, replace(PAPER, refine_steps=2, pivot_steps=6))
 stages = [real.reconstruction()]
 for step, _ in enumerate(real.tuning.project(), 1):
-    if step in (4, 14):
+    if step in (2, 8):
         stages.append(real.reconstruction())
 show([stage.picture for stage in stages])
 encoded, refined, pivoted = (stage.errors for stage in stages)

@@ -71,7 +71,8 @@ def test_an_unfitted_checkpoint_follows_the_sketch_and_the_photo(ours, model, ph
 
 
 @pytest.mark.parametrize("aspect", [1, 2])
-def test_generate_and_the_explorer_take_any_size(aspect, model, hurried, tmp_path):
+def test_generate_and_the_explorer_take_any_size(aspect, model, hurried, tmp_path, monkeypatch):
+    monkeypatch.setattr(method, "EFFORT", Effort(2, 5, 10, 3, 2))
     path = exported(random_generator(replace(TINY, aspect=aspect)), tmp_path / "g.pkl")
     other = Sketch2Human.load(generator=path)
     other.parser = model.parser

@@ -1,6 +1,7 @@
 """`--face`, under both methods and with a face generator of another size."""
 
 from dataclasses import replace
+from functools import partialmethod
 
 import numpy as np
 import pytest
@@ -33,7 +34,9 @@ def test_cutting_out_with_gradients_matches_the_frame():
     assert np.array_equal(to_pictures(cut_out(to_tensor(picture), box))[0], box.cut(picture, 255))
 
 
-def test_the_face_arrives_and_the_body_stays(model, photo, owner):
+def test_the_face_arrives_and_the_body_stays(model, photo, owner, monkeypatch):
+    """In the first two turns. Chapter 9 takes them all."""
+    monkeypatch.setattr(Montage, "run", partialmethod(Montage.run, SCHEDULE[:2]))
     reference = model.prepare(photo)
     before, after = (
         np.asarray(model.generate(DRESS, reference, "latent", face=face)) for face in (None, owner)

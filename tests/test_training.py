@@ -23,17 +23,18 @@ from s2hlib.training import Phase, fit
 
 TINY = {
     "sketcher": {"batch": "2"},
-    "generator": {"photos": "2", "mannequins": "1", "judged": "1", "taught": "1"},
+    "generator": {"photos": "2", "mannequins": "1", "judged": "1", "taught": "1", "window": "0.25"},
     "mapping": {"batch": "4", "mannequins": "2"},
     "sketch-encoder": {"samples": "1", "layouts": "1", "painted": "1"},
     "layout": {"batch": "2", "mannequins": "2"},
-    "renderer": {"photos": "1", "mannequins": "1", "judged": "1"},
+    "renderer": {"photos": "1", "mannequins": "1", "judged": "1", "window": "0.25"},
     "reader": {"batch": "2", "drawings": "3"},
     "retoucher": {"batch": "2"},
-    "head-generator": {"photos": "2"},
+    "head-generator": {"photos": "2", "judged": "1", "window": "0.25"},
     "head-polish": {"photos": "2"},
     "head-mapping": {"batch": "4"},
 }
+NARROW = TINY["head-generator"] | {"narrowest": "8", "widest": "8"}
 
 
 @pytest.mark.parametrize("stage", TINY)
@@ -61,8 +62,7 @@ def test_a_killed_run_resumes_exactly(tiny_data, tmp_path, monkeypatch):
     monkeypatch.setattr(run, "SAVE_EVERY", 0)
 
     def begin(folder):
-        settings = {"photos": "2", "judged": "1", "narrowest": "8", "widest": "8"}
-        return start("head-generator", tmp_path / folder, settings, tiny_data, fresh=True)
+        return start("head-generator", tmp_path / folder, NARROW, tiny_data, fresh=True)
 
     whole, killed = begin("whole"), begin("killed")
     whole.train(4)
@@ -88,7 +88,6 @@ def test_a_killed_run_resumes_exactly(tiny_data, tmp_path, monkeypatch):
 @pytest.mark.skipif(torch.cuda.is_available(), reason="CUDA's sums are not bit-reproducible")
 def test_two_processes_take_the_steps_of_one(tiny_data, tmp_path):
     """This stage has two phases, batch normalisation and spectral normalisation."""
-    settings = {"photos": "2", "judged": "1", "narrowest": "8", "widest": "8"}
     with socket.create_server(("127.0.0.1", 0)) as probe:
         port = probe.getsockname()[1]
     launch = (
@@ -96,13 +95,13 @@ def test_two_processes_take_the_steps_of_one(tiny_data, tmp_path):
     )
     command = [sys.executable, "-m", *launch.split(), "-m", "s2hlib", "train", "head-generator"]
     command += [f"--data={tiny_data}", f"--output={tmp_path / 'two'}", "--steps=2", "--fresh"]
-    command += [f"--set={key}={value}" for key, value in settings.items()]
+    command += [f"--set={key}={value}" for key, value in NARROW.items()]
     loopback = {"GLOO_SOCKET_IFNAME": "lo0" if sys.platform == "darwin" else "lo"}
     environment = os.environ | loopback | {"OMP_NUM_THREADS": "1"}
     subprocess.run(command, env=environment, check=True, timeout=600)
 
     def begin(folder):
-        return start("head-generator", tmp_path / folder, settings, tiny_data, fresh=True)
+        return start("head-generator", tmp_path / folder, NARROW, tiny_data, fresh=True)
 
     threads, one = torch.get_num_threads(), begin("one")
     torch.set_num_threads(1)
