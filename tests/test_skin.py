@@ -50,6 +50,11 @@ def test_gloves_and_tights_are_no_skin(tone, cover):
     assert face_colour(covered).tolist() == list(tone)
 
 
+def test_pale_tights_do_not_lighten_dark_skin():
+    dark = TONES[1]
+    assert skin_tone(person(dark, dark, TONES[0]), Region.ARM) == pytest.approx(dark, rel=0.06)
+
+
 def test_knees_are_ruddier_than_shins():
     looks = {region: look_from(from_colour(TONES[0]), region) for region in SKIN}
     flat, bones = np.full((*REGIONS.shape, 3), 128, np.float32), np.zeros(REGIONS.shape, np.float32)

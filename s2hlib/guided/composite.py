@@ -5,7 +5,7 @@ Light changes slowly across a body, so it can be predicted small. Detail is copi
 
 from collections.abc import Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
-from typing import cast
+from typing import NamedTuple, cast
 
 import cv2
 import numpy as np
@@ -42,6 +42,14 @@ from s2hlib.labels import HEAD, SKIN, Region
 BROAD = 15  # pixels of layout: a change of light that is wider than this is no fold
 BEHIND = 0.002  # the weight of a region just beyond its outline, where it fills chinks and gaps
 SOFT = 0.5  # the share of a seam's light that shows on skin, which glows from within
+Share = np.ndarray | float
+
+
+class Layer(NamedTuple):
+    box: Box
+    pixels: np.ndarray  # times their weight
+    weight: np.ndarray
+    paper: Share  # that shows through it
 
 
 def composite(
@@ -66,13 +74,13 @@ def composite(
     # The renderer leaves a face's rim in its flat colour, which would show as a pale ring.
     jaw = np.isin(regions, FEATURES) & (~fitted.known if fitted else False)
 
-    hands = cv2.dilate(np.float32(regions == Region.ARM), np.ones((5, 5)))
-
-    def layer(part: tuple[Region, np.ndarray]) -> tuple[Box, np.ndarray, np.ndarray]:
+    def layer(part: tuple[Region, np.ndarray]) -> Layer:
         region, mask = part
         own = seed + region
         box, look = Box.around(mask, size), looks.get(region)
-        alpha, logs, solid = coverage(mask, box), _extended(broad, mask & ~jaw, 0), 1.0
+        alpha, logs = coverage(mask, box), _extended(broad, mask & ~jaw, 0)
+        solid: Share = 1.0
+        paper: Share = 0.0
         if region == Region.HAIR:
             locks, hairs = strands(np.isin(regions, HEAD), box, own)
             fine = 0.17 * locks + 0.12 * hairs
@@ -81,9 +89,8 @@ def composite(
             fine = SOFT * finished(light.kinds, mask, alpha, box, own)
             digits = box._replace(zoom=box.zoom / 2).enlarged(light.fingers)
             fine += digits
-            through = gaps(digits, alpha, box.zoom) * box.enlarged(hands)
-            solid = (1.01 - through) / (1.01 + through / BEHIND)
-            parted[box.here] += through * box.enlarged(_before_paper(regions, mask))
+            if (regions[mask] == Region.ARM).any():
+                solid, paper = _parted(digits, alpha, regions, mask, box)
         else:
             fine = finished(light.kinds, mask, alpha, box, own)
             fine += pleated(box.enlarged(light.banks, cv2.INTER_CUBIC), box.zoom)
@@ -105,15 +112,16 @@ def composite(
             pixels = polished(pixels, alpha, box.zoom)
         near = cv2.dilate(mask.astype(np.float32), np.ones((9, 9), np.uint8))
         alpha = solid * (alpha + BEHIND * box.enlarged(near))
-        return box, pixels * thrice(alpha), alpha
+        return Layer(box, pixels * thrice(alpha), alpha, paper)
 
     whole = Box.around(regions > 0, size)
     with ThreadPoolExecutor(2) as pool:
         layers = pool.map(layer, [part for part in parts if part[1].any()])
         silhouette = pool.submit(coverage, regions > 0, whole)
-        for box, pixels, alpha in layers:
+        for box, pixels, alpha, paper in layers:
             picture[box.here] += pixels
             covered[box.here] += alpha
+            parted[box.here] += paper
     picture[whole.here] /= thrice(np.maximum(covered[whole.here], 1e-9))
     sew(picture, buttons)
     if fitted:
@@ -143,12 +151,20 @@ def _limbs(skin: np.ndarray) -> list[np.ndarray]:
     return [skin & (pieces == index) for index in range(1, count)]
 
 
-def _before_paper(regions: np.ndarray, limb: np.ndarray) -> np.ndarray:
-    """How surely (H, W) there is nothing behind the rim of a limb, by what lies beside it."""
+def _parted(
+    digits: np.ndarray, cover: np.ndarray, regions: np.ndarray, limb: np.ndarray, box: Box
+) -> tuple[np.ndarray, np.ndarray]:
+    """A factor for a limb's `cover`, and how much paper shows between its fingers: (*box.size).
+
+    The factor is so low in a gap that the regions `BEHIND` get their share.
+    """
+    hands = cv2.dilate(np.float32(regions == Region.ARM), np.ones((5, 5)))
+    through = gaps(digits, cover, box.zoom) * box.enlarged(hands)
     paper, worn = (
         cv2.blur(np.float32(each), (11, 11)) for each in (regions == 0, (regions > 0) & ~limb)
     )
-    return (0.5 + 3 * (paper - worn) / (paper + worn + 1e-3)).clip(0, 1)
+    empty = (0.5 + 3 * (paper - worn) / (paper + worn + 1e-3)).clip(0, 1)
+    return (1.01 - through) / (1.01 + through / BEHIND), through * box.enlarged(empty)
 
 
 def _thing(look: Look, mask: np.ndarray, cover: np.ndarray, box: Box) -> np.ndarray | None:

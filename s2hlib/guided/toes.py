@@ -16,10 +16,8 @@ RADII = (0.16, 0.1, 0.09, 0.085, 0.08)
 
 def toes(regions: np.ndarray, zoom: int = 1) -> np.ndarray:
     """Logarithms of brightness, at `zoom` times the size of a layout (H, W)."""
-    whole, (legs, _) = (
-        np.zeros(np.multiply(regions.shape, zoom), np.float32),
-        ndimage.label(regions == Region.LEG),
-    )
+    whole = np.zeros(np.multiply(regions.shape, zoom), np.float32)
+    legs, _ = ndimage.label(regions == Region.LEG)
     rows, below_hem = np.flatnonzero(regions.any(1)), (legs > 0) | (regions == Region.SHOE)
     for index, (down, _) in enumerate(ndimage.find_objects(legs), 1):
         end = slice(max(down.start, down.stop - 2 * TOE), down.stop)

@@ -34,7 +34,7 @@ class ContextEncoder(UNet):
     """The same layers with no skip connections: everything has to pass through an 8×4 map."""
 
     def forward(self, *maps: Tensor, used: float = 1.0) -> Tensor:
-        x = self.first(with_coordinates(*maps))
+        x = self.first(with_coordinates(torch.cat(maps, 1)))
         for down in self.down:
             x = down(x)
         for narrow, up in zip(self.narrow, self.up, strict=True):
