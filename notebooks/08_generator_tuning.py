@@ -53,7 +53,7 @@ wear = {"top": SWATCHES["floral"], "trousers": SWATCHES["denim"]}
 photo = model.generate(DRAWINGS["trousers"], wear=wear, scale={"top": 2})
 reference = model.prepare(photo)
 
-config = TuningConfig(steps=12, geometries=4)  # `s2h tune` takes 60 steps, on 12 geometries
+config = TuningConfig(steps=16, geometries=4)  # `s2h tune` takes 60 steps, on 12 geometries
 session = model.tuning(reference, config)
 tuning = session.tuning
 codes, teachers = geometries(model.latent, config.geometries, seed=0), tuning.teachers()

@@ -45,7 +45,7 @@ from s2hlib.training import Phase, fit
 # %% [markdown]
 # ## The result first
 #
-# A bare checkpoint has never seen a sketch. Below, it learns a rough semantic branch from six of
+# A bare checkpoint has never seen a sketch. Below, it learns a rough semantic branch from twelve of
 # its own pictures, and then we *search* for the code whose parsing matches a drawing. All of this
 # runs live; only the generator, the parser and the layout model come from saved weights.
 
@@ -56,7 +56,7 @@ file = Path(scratch.name) / "stranger.pkl"
 export.save(export.Persistent(model.latent.generator), file)
 
 stranger = official.load(file)
-effort = Effort(people=6, branch_steps=60, shape_steps=30)
+effort = Effort(people=12, branch_steps=100, shape_steps=50)
 with seeded(0):
     attach(stranger, quick_branch(stranger, model.parser, effort))
 search, row = Search(stranger, effort), []
