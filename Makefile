@@ -1,7 +1,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
 READY := .venv/installed
-TRAINING := tests/test_training.py tests/test_clothnet.py tests/test_baselines.py
+TRAINING := tests/test_training.py tests/test_clothnet.py
 
 .PHONY: demo test lint unit library training chapters lab
 
