@@ -777,7 +777,7 @@ print("the arms have their tone, within 2%:", np.allclose(np.median(arms, 0), to
 # Near the outline there is no palm, so there the dark is cut away, and the fingertips stand free.
 
 # %%
-source(hands.fingers, hands.gaps)
+source(hands.fingers, hands._hand, hands.gaps)
 mitten = np.zeros((70, 60), np.uint8)
 rows, columns = np.indices(mitten.shape)
 mitten[(abs(columns - 22) < 7) & (rows < 40)] = Region.ARM

@@ -40,7 +40,7 @@ def fingers(regions: np.ndarray, lines: np.ndarray, zoom: int = 1) -> np.ndarray
         arm, way = arms[span] == index, -1 if raised(arms == index, regions, span[0].start) else 1
         light = np.pad(_hand(arm, lines[span], way, middle - span[1].start, zoom), zoom)
         # The final outline may stray a pixel beyond the layout's, and would show a bright fringe.
-        own = np.pad(_finer(arm, zoom), zoom)
+        own = np.pad(finer(arm, zoom), zoom)
         here = tuple(slice(zoom * side.start, zoom * (side.stop + 2)) for side in span)
         whole[here] += np.where(own, light, blurred_within(light, own, (zoom + 1) | 1))
     return whole[zoom:-zoom, zoom:-zoom]
@@ -50,22 +50,23 @@ def _hand(arm: np.ndarray, lines: np.ndarray, way: int, middle: float, zoom: int
     """The light on one `arm` (H, W), whose `way` is 1 if it hangs and -1 if it is raised."""
     light = np.zeros(np.multiply(arm.shape, zoom), np.float32)
     if _clasped(arm, middle) and lines[arm].sum() <= FINGER:
-        light[_finer(arm, zoom)] = _pair(np.argwhere(_finer(arm, zoom)) / zoom)
+        light[finer(arm, zoom)] = _pair(np.argwhere(finer(arm, zoom)) / zoom)
         return light
     left = steps_from_top(arm[::way])[::way]
     left = left.max() - left  # how far each pixel is from the fingertips
     tips, palm = arm & (left < FINGER), arm & (left >= FINGER // 2) & (left < 2 * FINGER)
     if lines[tips].sum() > FINGER:
-        ink = _finer(lines & tips, zoom).astype(np.float32)
-        light -= 0.5 * cv2.GaussianBlur(ink, (0, 0), 0.5 * zoom) * _finer(tips, zoom)
+        ink = finer(lines & tips, zoom).astype(np.float32)
+        light -= 0.5 * cv2.GaussianBlur(ink, (0, 0), 0.5 * zoom) * finer(tips, zoom)
     elif palm.any():
         heading = np.argwhere(tips).mean(0) - np.argwhere(palm).mean(0)
-        points = np.argwhere(hand := _finer(arm & (left < HAND + 4), zoom)) / zoom
+        points = np.argwhere(hand := finer(arm & (left < HAND + 4), zoom)) / zoom
         light[hand] = _loose(points, heading, 1 if way * (middle - points[:, 1].mean()) > 0 else -1)
     return light
 
 
-def _finer(values: np.ndarray, zoom: int) -> np.ndarray:
+def finer(values: np.ndarray, zoom: int) -> np.ndarray:
+    """A map (H, W) with each pixel `zoom` times as tall and as wide."""
     return values.repeat(zoom, 0).repeat(zoom, 1)
 
 

@@ -3,7 +3,7 @@
 import numpy as np
 from scipy import ndimage
 
-from s2hlib.guided.hands import tubes
+from s2hlib.guided.hands import finer, tubes
 from s2hlib.labels import Region
 
 TOE = 8  # from a tip to where the toes have grown together
@@ -25,7 +25,7 @@ def toes(regions: np.ndarray, zoom: int = 1) -> np.ndarray:
         below = regions[down.stop + SOLE : down.stop + SOLE + 1, columns]
         low = down.stop > rows[-1] - GROUND * np.ptp(rows)
         if low and WIDTHS[0] < len(columns) < WIDTHS[1] and not below.any():
-            foot = (legs[end] == index).repeat(zoom, 0).repeat(zoom, 1)
+            foot = finer(legs[end] == index, zoom)
             inner = 1 if columns.mean() < np.nonzero(below_hem)[1].mean() else -1
             whole[zoom * end.start : zoom * end.stop][foot] = _light(foot, zoom, inner)
     return whole
